@@ -1,0 +1,1 @@
+"""Self-hosted face recognition that turns camera video into named visits."""

@@ -1,0 +1,17 @@
+"""Errors whose text is written for the operator."""
+
+
+class EigenwatchError(Exception):
+    """Something the operator can put right. The text names the cause and holds no secret."""
+
+
+class InputError(EigenwatchError):
+    """One file, name or request cannot be used. A batch goes on without it."""
+
+
+class NotFoundError(InputError):
+    """No such person, visit, camera or model."""
+
+
+class UnavailableError(EigenwatchError):
+    """A server or the disk cannot take the work now. Trying again later is safe."""

@@ -1,0 +1,1 @@
+"""Vectors to names: the eigenspace, templates, calibration and self-training."""

@@ -1,0 +1,1 @@
+"""Pixels to vectors: motion, detectors, alignment, the tracker and features."""

@@ -1,0 +1,39 @@
+"""Encoders: an aligned crop in, a unit vector out."""
+
+from typing import Protocol
+
+import numpy as np
+
+from eigenwatch.looks import Floats, Pixels
+from eigenwatch.vision.networks import Network
+
+
+class Encoder(Protocol):
+    """Safe to share between threads."""
+
+    fingerprint: str
+    """The kind of features, a colon, and whatever else makes two vectors comparable."""
+    same_track: float
+    """Two clear looks at one person, moments apart, hardly ever have a lower cosine."""
+
+    def encode(self, crop: Pixels) -> Floats: ...
+
+
+def unit(vector: Floats) -> Floats:
+    flat = vector.astype(np.float32).ravel()
+    return flat / max(float(np.linalg.norm(flat)), 1e-12)
+
+
+class Neural(Encoder):
+    same_track = 0.55
+
+    def __init__(self, network: Network, *, signed_input: bool = False) -> None:
+        self._network = network
+        self._signed_input = signed_input
+        self.fingerprint = f"neural:{network.checksum[:16]}{'-signed' if signed_input else ''}"
+
+    def encode(self, crop: Pixels) -> Floats:
+        rgb = np.ascontiguousarray(crop.transpose(2, 0, 1)[None, ::-1], np.float32)
+        if self._signed_input:
+            rgb = rgb / np.float32(127.5) - 1
+        return unit(self._network.session.run(None, {self._network.input: rgb})[0])

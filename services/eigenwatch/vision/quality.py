@@ -1,0 +1,26 @@
+"""Which looks at a face are worth keeping, and which are no use at all."""
+
+from eigenwatch.looks import Traits
+
+SMALLEST_USABLE = 24  # pixels of face width
+
+
+def flaw(traits: Traits) -> str | None:
+    """Why nobody could be told from this face, if that is so."""
+    if traits.width < SMALLEST_USABLE:
+        return "too small"
+    if traits.brightness < 15:
+        return "too dark"
+    if traits.turn > 2:
+        return "turned away"
+    return None
+
+
+def quality(traits: Traits) -> float:
+    """0 to 1, to rank looks at one face. 0 is unusable."""
+    if flaw(traits):
+        return 0.0
+    size = min(1.0, traits.width / 100)
+    sharp = min(1.0, traits.sharpness / 0.5)
+    lit = min(1.0, traits.brightness / 50)
+    return size * sharp * lit * traits.confidence**2 / (1 + traits.turn**2)

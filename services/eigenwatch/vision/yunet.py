@@ -1,0 +1,59 @@
+"""The YuNet face detector."""
+
+import cv2
+import numpy as np
+
+from eigenwatch.looks import Pixels
+from eigenwatch.vision.align import CROP_SIDE, LANDMARKS, similarity, transformed, warped
+from eigenwatch.vision.detection import Detection, Detector, resized, share_inside
+from eigenwatch.vision.networks import Network
+
+STRIDES = (8, 16, 32)
+OUTPUTS = [f"{kind}_{stride}" for stride in STRIDES for kind in ("cls", "obj", "bbox", "kps")]
+SMALLEST_SEEN = 12  # pixels of face width that the network needs
+LEAST_CONFIDENCE = 0.6
+WINDOW = 96
+WINDOW_ZOOM = 0.75
+WINDOW_LANDMARKS = (LANDMARKS - CROP_SIDE / 2) * WINDOW_ZOOM + WINDOW / 2
+
+
+class YuNet(Detector):
+    sure = 0.85
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+
+    def find(self, pixels: Pixels, smallest: float) -> list[Detection]:
+        scale = SMALLEST_SEEN / smallest
+        return [face.moved(1 / scale) for face in self._run(resized(pixels, scale))]
+
+    def refine(self, pixels: Pixels, face: Detection) -> Detection:
+        """Looks again at the face upright and at a set size, so landmarks do not depend on the first pass."""
+        matrix = similarity(face.landmarks, WINDOW_LANDMARKS)
+        middle = (WINDOW * 0.4, WINDOW * 0.4, WINDOW * 0.2, WINDOW * 0.2)
+        for again in self._run(warped(pixels, matrix, WINDOW)):
+            if share_inside(middle, again.box) > 0.5:
+                landmarks = transformed(again.landmarks, cv2.invertAffineTransform(matrix))
+                return Detection(face.box, landmarks, again.confidence)
+        return Detection(face.box, face.landmarks, min(face.confidence, LEAST_CONFIDENCE))
+
+    def _run(self, pixels: Pixels) -> list[Detection]:
+        height, width = pixels.shape[:2]
+        padded = np.zeros((1, 3, -(-height // 32) * 32, -(-width // 32) * 32), np.float32)
+        padded[0, :, :height, :width] = pixels.transpose(2, 0, 1)
+        outputs = self._network.session.run(OUTPUTS, {self._network.input: padded})
+        rows = []
+        for level, stride in enumerate(STRIDES):
+            face, thing, boxes, points = (output[0] for output in outputs[4 * level : 4 * level + 4])
+            squared = (face * thing).ravel()
+            if (cells := np.flatnonzero(squared > LEAST_CONFIDENCE**2)).size:
+                origin = np.column_stack(np.divmod(cells, padded.shape[3] // stride)[::-1])
+                size = np.exp(boxes[cells, 2:]) * stride
+                corner = (origin + boxes[cells, :2]) * stride - size / 2
+                landmarks = (points[cells] + np.tile(origin, 5)) * stride
+                rows.append(np.column_stack([corner, size, np.sqrt(squared[cells]), landmarks]))
+        if not rows:
+            return []
+        found = np.concatenate(rows)
+        kept = cv2.dnn.NMSBoxes(found[:, :4].tolist(), found[:, 4].tolist(), 0, 0.3)
+        return [Detection(tuple(row[:4].tolist()), row[5:].reshape(5, 2), float(row[4])) for row in found[kept]]
