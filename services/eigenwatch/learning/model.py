@@ -56,6 +56,10 @@ class Model:
     def judge_all(self, faces: Sequence[Sequence[Look]]) -> list[Match]:
         return [self.judge(looks) for looks in faces]
 
+    def same_person(self, look: Look, others: Sequence[Look]) -> Floats:
+        """For each of `others`, whether it is very likely the person in `look`."""
+        return np.array([look.vector @ other.vector * np.sqrt(len(look.vector)) > 5.5 for other in others], bool)
+
 
 def build_model(encoder: str, samples: Sequence[Sample], false_name_rate: float, eigenspace: Arrays) -> Model:
     """Templates and thresholds for these samples in an eigenspace that stays as it is."""
