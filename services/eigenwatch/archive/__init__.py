@@ -1,0 +1,1 @@
+"""Archives of labelled photographs: what `corpus` and `evaluate` both read and write."""

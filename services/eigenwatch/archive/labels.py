@@ -1,0 +1,100 @@
+"""Which photo shows whom: from a folder per person, or a CSV of file and name."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from eigenwatch.archive.table import Layout, Row, Table
+from eigenwatch.errors import InputError
+from eigenwatch.names import clean_name
+from eigenwatch.photos import CLUTTER_SUFFIXES, is_clutter, photo_files
+
+HEADINGS = {
+    "file": [
+        "file",
+        "filename",
+        "filepath",
+        "path",
+        "photo",
+        "photofile",
+        "photopath",
+        "image",
+        "imagefile",
+        "imagepath",
+        "imagename",
+        "picture",
+    ],
+    "name": ["person", "personname", "fullname", "name", "label", "identity", "subject"],
+}
+PHOTO_NAME = re.compile(r".\.(jpe?g|png|webp|bmp|gif|tiff?|p[gp]m|avif|hei[cf])$", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    file: Path
+    person: str
+    problem: str = ""
+    """Why the label cannot be used."""
+
+
+def read_labels(source: Path, encoding: str = "utf-8") -> Iterator[Labelled]:
+    if source.is_dir():
+        return read_folders(source)
+    if not source.exists():
+        raise InputError(f"{source}: no such file or folder")
+    if not source.is_file() or PHOTO_NAME.search(source.name):
+        raise InputError(f"{source}: give a folder with a sub-folder for each person, or a CSV of file and name")
+    table = Table(source, encoding)
+    layout = table.layout(HEADINGS) or _headless_layout(table)
+    return (_from_row(row, source) for row in table.rows(layout))
+
+
+def read_folders(source: Path) -> Iterator[Labelled]:
+    for entry in entries(source):
+        if not entry.is_dir():
+            yield Labelled(entry, "", "not in a person's folder")
+            continue
+        try:
+            entries(entry)  # the walk below would pass over a locked folder in silence
+        except InputError as error:
+            yield Labelled(entry, "", str(error).removeprefix(f"{entry}: "))
+        yield from (_labelled(file, entry.name) for file in photo_files(entry))
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder holds, without clutter, in a stable order."""
+    try:
+        held = sorted(path for path in folder.iterdir() if not is_clutter(path))
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    return [path for path in held if path.suffix.lower() not in CLUTTER_SUFFIXES or path.is_dir()]
+
+
+def _headless_layout(table: Table) -> Layout:
+    """With no header that we know, the data start at the first row of a photo and one other cell."""
+    for delimiter, line, cells in table.opening():
+        files = [column for column, cell in enumerate(cells) if PHOTO_NAME.search(cell)]
+        names = [column for column, cell in enumerate(cells) if cell and column not in files]
+        if len(files) == 1 and names:
+            if len(names) > 1:
+                break
+            return Layout(delimiter, {"file": files[0], "name": names[0]}, [""] * len(cells), line)
+    raise InputError(f"{table.path}: cannot tell which columns hold the photo and the person; head them file and name")
+
+
+def _from_row(row: Row, source: Path) -> Labelled:
+    where, name = f"line {row.line}: ", row.cells["name"]
+    if not row.cells["file"]:
+        return Labelled(source, name, f"{where}no file is given")
+    file = source.parent / row.cells["file"].replace("\\", "/")
+    if row.overflows:
+        return Labelled(file, name, f"{where}more cells than columns; put quotes round a name that holds the separator")
+    return _labelled(file, name, where)
+
+
+def _labelled(file: Path, name: str, where: str = "") -> Labelled:
+    try:
+        return Labelled(file, clean_name(name))
+    except InputError as error:
+        return Labelled(file, "", f"{where}{error}")

@@ -1,0 +1,1 @@
+"""Building a clean, aligned face corpus from labelled photographs."""

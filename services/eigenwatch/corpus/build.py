@@ -1,0 +1,133 @@
+"""One run: list the photos, examine those that are new, judge each person, and write the corpus."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from eigenwatch.archive.labels import read_labels
+from eigenwatch.archive.manifest import Entry, Outcome
+from eigenwatch.archive.progress import Track, untracked
+from eigenwatch.corpus.destination import Destination
+from eigenwatch.corpus.filenames import Namer
+from eigenwatch.corpus.ledger import Ledger, Listed
+from eigenwatch.corpus.method import Candidate, Examined, Method, Verdict, to_jpeg
+from eigenwatch.corpus.report import write_report
+from eigenwatch.errors import EigenwatchError, InputError
+from eigenwatch.parallel import in_parallel
+from eigenwatch.photos import read_photo
+from eigenwatch.vision.align import CROP_SIDE
+from eigenwatch.vision.detection import resized
+
+COMMIT_EVERY = 50  # photos, which is the most that a crash can cost
+SKIPPED = (Outcome.UNREADABLE, Outcome.BAD_LABEL)
+
+
+@dataclass(frozen=True)
+class Summary:
+    counts: dict[Outcome, int]
+    people: int
+    """With at least one crop."""
+    examined: int
+    """Files that this run read; the rest were known from an earlier one."""
+    notes: list[str]
+
+
+def build_corpus(
+    source: Path,
+    folder: Path,
+    method: Method,
+    *,
+    encoding: str = "utf-8",
+    track: Track = untracked,
+    skipped: Callable[[Entry], None] = lambda _: None,
+) -> Summary:
+    destination = Destination(folder, source)
+    labels = destination.outside(read_labels(source, encoding))
+    try:
+        with closing(destination.open()) as ledger, threadpool_limits(1):
+            if not ledger.list_photos(labels, method.fingerprint):
+                raise InputError(f"{source}: no photos")
+            examined = _examine(ledger, method, track)
+            notes = method.prepare(*ledger.sample())
+            destination.clear(ledger, notes)
+            counts, people = _judge(ledger, method, destination, track, notes)
+            destination.write_manifest(ledger)
+            write_report(folder, method.description, counts, notes, ledger.judged())
+            if any(counts[outcome] for outcome in SKIPPED):
+                for entry in ledger.judged():
+                    if entry.outcome in SKIPPED:
+                        skipped(entry)
+    except (OSError, sqlite3.Error) as error:
+        raise EigenwatchError(f"{folder}: cannot write the corpus ({_cause(error)})") from error
+    return Summary(counts, people, examined, notes)
+
+
+def _cause(error: Exception) -> str:
+    if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+        return "another run is building it"
+    return getattr(error, "strerror", None) or str(error)
+
+
+def _examine(ledger: Ledger, method: Method, track: Track) -> int:
+    def work(waiting: tuple[str, Path]) -> tuple[str, tuple[list[Candidate], list[bytes]] | InputError]:
+        stamp, file = waiting
+        try:
+            photo = read_photo(file)
+        except InputError as error:
+            return stamp, error
+        found = method.examine(photo)
+        pictures = [crop for _, crop in found] or [resized(photo.pixels, CROP_SIDE / max(photo.pixels.shape))]
+        return stamp, ([face for face, _ in found], [to_jpeg(picture) for picture in pictures])
+
+    count, waiting = ledger.waiting()
+    for done, (stamp, result) in enumerate(track(in_parallel(work, waiting), "Finding faces", count), 1):
+        if isinstance(result, InputError):
+            ledger.add_unreadable(stamp, str(result))
+        else:
+            ledger.add_examined(stamp, *result)
+        if done % COMMIT_EVERY == 0:
+            ledger.commit()
+    ledger.drop_unlisted()
+    return count
+
+
+def _judge(
+    ledger: Ledger, method: Method, destination: Destination, track: Track, notes: list[str]
+) -> tuple[dict[Outcome, int], int]:
+    counts = Counter(dict.fromkeys((*method.outcomes, Outcome.NO_FACE, *SKIPPED), 0))
+    people, kept = ledger.people(), 0
+    folders = Namer(people.values(), destination.reserved)
+    for key, person in track(people.items(), "Comparing photos", len(people)):
+        photos = ledger.photos(key)
+        folder = folders.name(person) if key else ""
+        if key:
+            notes += _naming_notes(person, folder, photos)
+        entries = destination.write_person(ledger, folder, photos, _verdicts(ledger, method, photos))
+        counts.update(entry.outcome for entry in entries)
+        kept += any(entry.outcome.in_corpus for entry in entries)
+    return dict(counts), kept
+
+
+def _verdicts(ledger: Ledger, method: Method, photos: list[Listed]) -> list[Verdict]:
+    faces = [Examined(one.file.name, one.faces, partial(ledger.picture, one.stamp)) for one in photos if one.faces]
+    judged = iter(method.judge(faces) if faces else [])
+    return [next(judged) if photo.faces else _without_face(photo) for photo in photos]
+
+
+def _without_face(photo: Listed) -> Verdict:
+    if photo.problem:
+        return Verdict(Outcome.UNREADABLE if photo.stamp else Outcome.BAD_LABEL, photo.problem)
+    return Verdict(Outcome.NO_FACE, "no face was found")
+
+
+def _naming_notes(person: str, folder: str, photos: list[Listed]) -> Iterator[str]:
+    if folder != person:
+        yield f'"{person}" cannot be the name of a folder here, so their crops go in "{folder}".'
+    for spelling in sorted({photo.person for photo in photos} - {person}):
+        yield f'"{spelling}" was taken to be "{person}".'

@@ -1,0 +1,136 @@
+"""The default method: keep the face that agrees with the person's other photos, if it is good and new."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from eigenwatch.archive.manifest import Outcome
+from eigenwatch.archive.prominence import prominence
+from eigenwatch.corpus.agreement import DOMINANT, Agreement, Faces, Strangers, agree, originals
+from eigenwatch.corpus.method import Candidate, Examined, Method, Verdict
+from eigenwatch.looks import Floats, Pixels
+from eigenwatch.parallel import in_parallel
+from eigenwatch.photos import Photo, read_photo
+from eigenwatch.vision.faces import Face, find_faces
+from eigenwatch.vision.quality import flaw, quality
+from eigenwatch.vision.stack import Stack
+
+# Bars and margins are in standard deviations of what strangers score.
+BAR = 3.0
+BUILT_IN_BAR = 1.0  # at 3, `gradient` would drop most good photos taken in the wild
+SHARE_OF_TYPICAL = 0.45  # the bar rises to this share of the person's typical score, which turns away look-alikes
+CLEAR = 2.0  # above the bar, where no other face in the photo needs a look
+TIE = 1.0
+BLURRED = 0.27  # sharpness
+GRADIENT_STRANGERS = Strangers(0.85, 0.033)
+WEAK_STACK = (
+    "The built-in stack cannot reliably tell who is in a photo, so it keeps some mislabelled photos and drops some "
+    "good ones. Check the report, or run `eigenwatch weights install` and build the corpus again."
+)
+
+
+class ConfidenceMethod(Method):
+    outcomes = (Outcome.KEPT, Outcome.MISLABELLED, Outcome.AMBIGUOUS, Outcome.POOR, Outcome.DUPLICATE)
+
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self._bar = BUILT_IN_BAR if stack.is_built_in else BAR
+        self._strangers = GRADIENT_STRANGERS
+        self.fingerprint = f"confidence:1:{stack.encoder.fingerprint}"
+        kind = "built-in" if stack.is_built_in else "neural"
+        self.description = f"agreement between each person's photos, on the {kind} stack"
+
+    def examine(self, photo: Photo) -> list[tuple[Candidate, Pixels]]:
+        """Encoding is most of the cost, so faces in the background wait until the main one is in doubt."""
+        faces = find_faces(self._stack.detector, photo.pixels, photo.scale)
+        found = sorted(((self._candidate(face, photo), face.crop) for face in faces), key=lambda x: -x[0].prominence)
+        for face, crop in found:
+            if face.prominence * DOMINANT > found[0][0].prominence:
+                face.features = self._stack.encoder.encode(crop).tobytes()
+        return found
+
+    def prepare(self, files: Sequence[Path], faces: Sequence[Candidate]) -> list[str]:
+        if faces:
+            vectors = np.array([face.vector for face in faces])
+            prior = GRADIENT_STRANGERS if self._stack.is_built_in else Strangers(0, 1.1 / np.sqrt(vectors.shape[1]))
+            self._strangers = prior.updated(vectors)
+        return [WEAK_STACK] if self._stack.is_built_in else []
+
+    def judge(self, photos: Sequence[Examined]) -> list[Verdict]:
+        if len(photos) == 1:
+            return [_alone(photos[0])]
+        verdicts = self._by_agreement(photos)
+        doubtful = [photo for photo, verdict in zip(photos, verdicts, strict=True) if self._in_doubt(verdict)]
+        # With many in doubt, the faces that agree may be a companion's.
+        if self._encode_background(photos if len(doubtful) > len(photos) / 10 else doubtful):
+            verdicts = self._by_agreement(photos)
+        return self._without_copies(photos, verdicts)
+
+    def _candidate(self, face: Face, photo: Photo) -> Candidate:
+        traits = face.traits
+        problem = flaw(traits) or ("blurred" if traits.sharpness < BLURRED else "")
+        if not problem and traits.confidence < self._stack.detector.sure - 0.1:
+            problem = "hard to make out"
+        return Candidate(face.box, b"", problem, prominence(face.box, photo), float(quality(traits)))
+
+    def _in_doubt(self, verdict: Verdict) -> bool:
+        return verdict.outcome is Outcome.AMBIGUOUS or (verdict.score or 0) < self._bar + CLEAR
+
+    def _encode_background(self, photos: Sequence[Examined]) -> bool:
+        waiting = [(photo, index) for photo in photos for index, face in enumerate(photo.faces) if not face.features]
+        crops = (read_photo(photo.crop(index)).pixels for photo, index in waiting)
+        for (photo, index), vector in zip(waiting, in_parallel(self._stack.encoder.encode, crops), strict=True):
+            photo.faces[index].features = vector.tobytes()
+        return bool(waiting)
+
+    def _by_agreement(self, photos: Sequence[Examined]) -> list[Verdict]:
+        encoded = [(number, face) for number, photo in enumerate(photos) for face in photo.faces if face.features]
+        columns = zip(*((face.vector, number, face.prominence, not face.flaw) for number, face in encoded), strict=True)
+        faces = Faces(*map(np.array, columns))
+        agreement = agree(faces, self._strangers, self._bar)
+        if agreement is None or agreement.contested:
+            return self._undecided(photos, agreement)
+        bar = max(self._bar, SHARE_OF_TYPICAL * float(np.median(agreement.scores[agreement.scores >= self._bar])))
+        scores = np.split(agreement.scores, np.flatnonzero(np.diff(faces.photos)) + 1)
+        return [_chosen(photo, own, bar) for photo, own in zip(photos, scores, strict=True)]
+
+    def _undecided(self, photos: Sequence[Examined], agreement: Agreement | None) -> list[Verdict]:
+        leading = np.array([photo.faces[0].vector for photo in photos if not photo.faces[0].flaw])
+        if not agreement and not originals(leading, self._strangers).any():  # one good photograph, and its copies
+            return [_alone(photo) for photo in photos]
+        reason = "two people recur equally often under this name" if agreement else "no two photos of this person agree"
+        doubt = Verdict(Outcome.AMBIGUOUS, reason)
+        return [_alone(photo) if photo.faces[0].flaw else doubt for photo in photos]
+
+    def _without_copies(self, photos: Sequence[Examined], verdicts: list[Verdict]) -> list[Verdict]:
+        chosen = [photo.faces[verdict.face] for photo, verdict in zip(photos, verdicts, strict=True)]
+        kept = [number for number, verdict in enumerate(verdicts) if verdict.outcome is Outcome.KEPT]
+        kept.sort(key=lambda number: -chosen[number].quality)
+        firsts = originals(np.array([chosen[number].vector for number in kept]), self._strangers)
+        for number, first in zip(kept, firsts, strict=True):
+            if kept[first] != number:
+                reason = f"the same picture as {photos[kept[first]].name}"
+                verdicts[number] = replace(verdicts[number], outcome=Outcome.DUPLICATE, reason=reason)
+        return verdicts
+
+
+def _alone(photo: Examined) -> Verdict:
+    face, *others = photo.faces
+    if face.flaw:
+        return Verdict(Outcome.POOR, face.flaw)
+    if others and others[0].prominence * DOMINANT > face.prominence:
+        return Verdict(Outcome.AMBIGUOUS, "several faces, and no other photo to tell which is this person")
+    return Verdict(Outcome.KEPT, "not checked: there is no other photo to compare it with")
+
+
+def _chosen(photo: Examined, scores: Floats, bar: float) -> Verdict:
+    agreeing = np.flatnonzero(scores >= max(bar, scores.max() - TIE))
+    index = int(agreeing[0]) if agreeing.size else 0
+    face, score = photo.faces[index], float(scores[index])
+    if face.flaw:
+        return Verdict(Outcome.POOR, face.flaw, index, score)
+    if not agreeing.size:
+        return Verdict(Outcome.MISLABELLED, "no face agrees with the person's other photos", index, score)
+    return Verdict(Outcome.KEPT, "agrees with the person's other photos", index, score)

@@ -1,0 +1,69 @@
+"""What a method of building a corpus does: examine each photo alone, then judge a person's photos together."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import cv2
+import msgspec
+import numpy as np
+
+from eigenwatch.archive.manifest import Outcome
+from eigenwatch.looks import Box, Floats, Pixels
+from eigenwatch.photos import Photo
+
+
+class Candidate(msgspec.Struct, array_like=True, gc=False):
+    """A face that may be the labelled person's."""
+
+    box: Box
+    features: bytes = b""
+    """Float32. Empty while nothing has called for them."""
+    flaw: str = ""
+    prominence: float = 1
+    quality: float = 1
+
+    @property
+    def vector(self) -> Floats:
+        return np.frombuffer(self.features, np.float32)
+
+
+@dataclass(frozen=True, slots=True)
+class Examined:
+    """A photo with at least one face."""
+
+    name: str
+    faces: list[Candidate]
+    """The most prominent first."""
+    crop: Callable[[int], bytes]
+    """Fetches the JPEG of a face."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    outcome: Outcome
+    reason: str
+    face: int = 0
+    score: float | None = None
+
+
+class Method(Protocol):
+    fingerprint: str
+    """Equal when what `examine` found in an earlier run still holds."""
+    description: str
+    outcomes: Sequence[Outcome]
+    """Those that `judge` gives."""
+
+    def examine(self, photo: Photo) -> list[tuple[Candidate, Pixels]]:
+        """Each face with its aligned crop. Runs on several threads."""
+
+    def prepare(self, files: Sequence[Path], faces: Sequence[Candidate]) -> list[str]:
+        """Learns from a sample of the photos and a face each of many people. Returns what the user should know."""
+
+    def judge(self, photos: Sequence[Examined]) -> list[Verdict]:
+        """A verdict for each of one person's photos."""
+
+
+def to_jpeg(crop: Pixels) -> bytes:
+    return cv2.imencode(".jpg", crop, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes()

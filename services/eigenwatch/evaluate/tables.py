@@ -1,0 +1,114 @@
+"""The four tables of Lenc and Král, and a fifth that isolates the rotation by the eyes."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from html import escape
+from itertools import product
+from pathlib import Path
+
+from eigenwatch.archive import page
+from eigenwatch.archive.paper import Cut, cut_largest, verifier_from_photos
+from eigenwatch.evaluate.faces import People, Reader, chosen, shuffled
+from eigenwatch.evaluate.recognition import Recogniser
+from eigenwatch.looks import Pixels
+from eigenwatch.photos import Photo
+from eigenwatch.vision.cascade import ViolaJones
+
+PHOTOS = (10, 8, 6, 4)
+FIXED_PHOTOS = 4
+CHECKED_PHOTOS = (10, 8)
+EYES = ("Both eyes", "Fewer than two eyes")
+Cell = str | int | float | None
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    note: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+    def cells(self) -> list[list[str]]:
+        """A dash stands where fewer than two people have enough photos."""
+        return [
+            ["-" if c is None else f"{c:.1f}" if isinstance(c, float) else str(c) for c in row] for row in self.rows
+        ]
+
+
+class PaperSets:
+    """Photos put through the paper's corpus creation, and split as its tables split them."""
+
+    def __init__(self, reader: Reader, files: People[Path], seed: int) -> None:
+        detector = ViolaJones()
+        enough = shuffled({person: own for person, own in files.items() if len(own) >= min(PHOTOS)}, seed)
+        cuts = reader.read_people(enough, partial(_cut, detector), "Running the paper's method")
+        self._cuts = {person: [cut for cut in own if cut] for person, own in cuts.items()}
+        self.verifier = verifier_from_photos(detector, [file for own in enough.values() for file in own])
+        accepts = self.verifier.accepts if self.verifier else lambda _: True
+        self._verified = {person: [cut for cut in own if accepts(cut.histogram)] for person, own in self._cuts.items()}
+
+    def crops(self, verified: bool, both_eyes: bool, *, rotated: bool = True) -> People[Pixels]:
+        return {
+            person: [cut.crop if rotated else cut.unrotated for cut in own if (cut.eyes == 2) == both_eyes]
+            for person, own in (self._verified if verified else self._cuts).items()
+        }
+
+
+def _cut(detector: ViolaJones, photo: Photo) -> Cut | None:
+    return cut_largest(detector, photo.pixels)
+
+
+def paper_tables(
+    sets: PaperSets, recogniser: Recogniser, automatic: People[Pixels], checked: People[Pixels] | None
+) -> Iterator[Table]:
+    def accuracy(people: People[Pixels], photos: int) -> float | None:
+        sample = list(chosen(people, photos).values())
+        return recogniser.accuracy(sample) if len(sample) > 1 else None
+
+    cases = [("MLP" if verified else "none", verified, photos) for verified, photos in product((False, True), PHOTOS)]
+    samples = [
+        (name, photos, chosen(sets.crops(verified, True), photos), chosen(sets.crops(verified, False), photos))
+        for name, verified, photos in cases
+    ]
+    header = ("Verification", "Photos a person", *EYES)
+    note = "People with at least that many photos, after Viola-Jones."
+    if not sets.verifier:
+        note += " The photos hold too few examples to train the MLP, so it removed nothing."
+    rows: list[Sequence[Cell]] = [(name, photos, len(both), len(fewer)) for name, photos, both, fewer in samples]
+    yield Table("table1", "People by photos per person", note, header, rows)
+
+    rows = [(name, photos, accuracy(both, photos), accuracy(fewer, photos)) for name, photos, both, fewer in samples]
+    note = "Percent, on the sets of the first table. They differ in size, and a smaller set is easier."
+    yield Table("table2", "Accuracy by verification and eyes", note, header, rows)
+
+    rows = [(name, len(both), accuracy(both, FIXED_PHOTOS)) for name, _, both, _ in samples]
+    note = f"Percent, on the same people with both eyes found, and {FIXED_PHOTOS} photos each."
+    yield Table("table3", "Accuracy at a fixed number of examples", note, ("Verification", "People", "Accuracy"), rows)
+
+    corpora = {"automatic": automatic} | ({"checked": checked} if checked else {})
+    rows = [
+        (name, len(chosen(people, photos)), photos, accuracy(people, photos))
+        for (name, people), photos in product(corpora.items(), CHECKED_PHOTOS)
+    ]
+    note = "Percent." if checked else "Percent. For the checked rows, correct a corpus's manifest and give --checked."
+    header = ("Corpus", "People", "Photos a person", "Accuracy")
+    yield Table("table4", "An automatic corpus against a checked one", note, header, rows)
+
+    rotated, unrotated = sets.crops(False, True), sets.crops(False, True, rotated=False)
+    rows = [(m, len(chosen(rotated, m)), accuracy(rotated, m), accuracy(unrotated, m)) for m in PHOTOS]
+    note = "Percent, on the very same photos with both eyes found. This table is not in the paper."
+    header = ("Photos a person", "People", "Rotated by the eyes", "Box alone")
+    yield Table("table5", "What the rotation itself is worth", note, header, rows)
+
+
+def write_tables(folder: Path, introduction: str, tables: Sequence[Table]) -> None:
+    body = [page.paragraph(introduction)]
+    for number, table in enumerate(tables, 1):
+        with (folder / f"{table.name}.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([table.header, *table.cells()])
+        heading = f"<h2>Table {number}. {escape(table.title)}</h2>"
+        body += [heading, page.paragraph(table.note), page.table(table.header, table.cells())]
+    page.write_page(folder / "report.html", "Recognition", body)
