@@ -11,6 +11,8 @@ Pixels: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[Any]
 Box: TypeAlias = tuple[float, float, float, float]
 """Left, top, width and height in pixels."""
+Polygon: TypeAlias = list[tuple[float, float]]
+"""Corners as (x, y), in shares of the picture's width and height."""
 
 
 class Traits(msgspec.Struct, frozen=True, gc=False):

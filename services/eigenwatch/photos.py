@@ -67,13 +67,13 @@ def is_clutter(path: Path) -> bool:
     return path.name.startswith(".") or path.name.lower() in CLUTTER
 
 
-def photo_files(path: Path) -> Iterator[Path]:
+def photo_files(path: Path, *, below: bool = True) -> Iterator[Path]:
     """The path itself, or every file below a folder in a stable order. Content decides what is a photo."""
     if not path.is_dir():
         yield path
         return
     for folder, folders, files in os.walk(path):
-        folders[:] = sorted(name for name in folders if not is_clutter(Path(name)))
+        folders[:] = sorted(name for name in folders if below and not is_clutter(Path(name)))
         for file in map(Path, sorted(files)):
             if not is_clutter(file) and file.suffix.lower() not in CLUTTER_SUFFIXES:
                 yield folder / file

@@ -10,21 +10,9 @@ from eigenwatch.errors import InputError
 from eigenwatch.names import clean_name
 from eigenwatch.photos import CLUTTER_SUFFIXES, is_clutter, photo_files
 
+PHOTO_WORDS = ("file", "photo", "image", "picture")
 HEADINGS = {
-    "file": [
-        "file",
-        "filename",
-        "filepath",
-        "path",
-        "photo",
-        "photofile",
-        "photopath",
-        "image",
-        "imagefile",
-        "imagepath",
-        "imagename",
-        "picture",
-    ],
+    "file": ["path", *(word + ending for word in PHOTO_WORDS for ending in ("", "name", "path", "file"))],
     "name": ["person", "personname", "fullname", "name", "label", "identity", "subject"],
 }
 PHOTO_NAME = re.compile(r".\.(jpe?g|png|webp|bmp|gif|tiff?|p[gp]m|avif|hei[cf])$", re.IGNORECASE)

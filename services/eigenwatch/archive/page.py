@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 
+REPORT = "report.html"
 STYLE = """
 :root { color-scheme: light dark; --faint: color-mix(in srgb, currentColor 15%, transparent) }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
@@ -13,7 +14,7 @@ table { border-collapse: collapse } img { max-width: 100% }
 th, td { padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid var(--faint); text-align: right }
 th:first-child, td:first-child { text-align: left }
 .breakdown td:last-child { width: min(28rem, 25vw) } .bar { height: 1rem; background: #d9822b }
-.bar.kept { background: #2e8b67 } nav a { margin-right: .8rem; display: inline-block }
+.bar.kept { background: #2e8b67 }
 .sheet { display: flex; flex-wrap: wrap; gap: .6rem }
 .sheet figure { margin: 0; width: 118px; font-size: 11px; line-height: 1.3; overflow-wrap: anywhere }
 .sheet img, .blank { display: block; width: 112px; height: 112px; object-fit: contain; background: var(--faint);
@@ -22,7 +23,7 @@ th:first-child, td:first-child { text-align: left }
 """
 
 
-def write_page(path: Path, title: str, body: Iterable[str], base: str = "./") -> None:
+def write_page(path: Path, title: str, body: Iterable[str], base: str = "./") -> Path:
     """`body` is HTML, and its links start from `base`."""
     with path.open("w", encoding="utf-8", errors="replace") as file:
         file.write(
@@ -31,6 +32,7 @@ def write_page(path: Path, title: str, body: Iterable[str], base: str = "./") ->
             f"<title>{escape(title)}</title><style>{STYLE}</style><h1>{escape(title)}</h1>\n"
         )
         file.writelines(f"{part}\n" for part in body)
+    return path
 
 
 def paragraph(text: str) -> str:

@@ -1,0 +1,3 @@
+from eigenwatch.cli import main
+
+main()

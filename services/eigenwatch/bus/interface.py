@@ -1,0 +1,56 @@
+"""What every bus promises: order within a key, and delivery at least once."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol, runtime_checkable
+
+from eigenwatch.messages import Message, Topic
+
+
+class Service(Protocol):
+    """A function of its inputs that knows no transport."""
+
+    def handle(self, message: Any) -> Iterable[Message]:
+        """Raises `UnavailableError` to be given the message again. Any other error sets it aside."""
+
+
+@runtime_checkable
+class Stateful(Protocol):
+    """A service whose state for a key must move with that key's messages."""
+
+    def save(self, key: str) -> bytes: ...
+
+    def restore(self, key: str, state: bytes | None) -> None: ...
+
+
+class Consumer(Protocol):
+    def poll(self) -> Sequence[Message] | None:
+        """Waits briefly. None once the topic is closed and nothing is left."""
+
+    def commit(self) -> None:
+        """Marks all that was polled as done."""
+
+    def set_aside(self, message: Message, reason: str) -> None: ...
+
+    def lag(self) -> int:
+        """Messages waiting."""
+
+    def close(self) -> None: ...
+
+
+class Bus(Protocol):
+    """Safe to share between threads. Each consumer belongs to one thread."""
+
+    def publish(self, message: Message) -> None:
+        """Never drops: waits while the bus is full."""
+
+    def offer(self, message: Message) -> int:
+        """Never waits: sheds frames while the bus is full, and returns how many."""
+
+    def flush(self) -> None:
+        """Returns once all that was published is safe, or raises `UnavailableError`."""
+
+    def consumer(self, topic: Topic, service: Service) -> Consumer:
+        """The consumers of a topic share its keys between them."""
+
+    def close(self, topic: Topic) -> None:
+        """This process will publish no more to the topic, and its consumers here should finish."""

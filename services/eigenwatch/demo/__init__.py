@@ -1,0 +1,1 @@
+"""A simulated site, to see the product work without a camera."""

@@ -1,0 +1,1 @@
+"""Moving regions to tracks, and each track's best crops."""

@@ -1,0 +1,61 @@
+"""One face being followed: its best crops, and when they are worth passing on."""
+
+import msgspec
+import numpy as np
+
+from eigenwatch.messages import Crop
+from eigenwatch.vision.quality import quality
+from eigenwatch.vision.tracker import Track
+
+BEST_CROPS = 3
+GOOD = 0.2  # quality at which a first verdict is worth its cost
+CLEAR = 0.45  # quality at which one frame is proof of a face
+MOST_BESIDE = 100
+KEEP_ALIVE = 60  # seconds
+
+
+def crop_quality(crop: Crop) -> float:
+    return quality(crop.traits) + 1e-6 * crop.traits.width  # of unusable crops the largest is best
+
+
+class Following(msgspec.Struct):
+    id: str
+    track: Track
+    crops: list[Crop] = []
+    sure_looks: int = 0
+    beside: list[str] = []
+    revision: int = 0
+    """How many times it has been passed on."""
+    sent_at: float = 0
+    sent_quality: float = 0
+    appearance: np.ndarray | None = None
+    doubt: Crop | None = None
+    """A crop that looked like somebody else, held until the next one says whether it was."""
+    doubt_at: float = 0
+    trusted_at: float = 0
+    is_fixture: bool | None = None
+    """Whether it is a poster that already had its visit. None until checked."""
+
+    def keep(self, crop: Crop, sure: float) -> None:
+        self.sure_looks += crop.traits.confidence >= sure
+        self.crops = sorted([*self.crops, crop], key=crop_quality, reverse=True)[:BEST_CROPS]
+
+    def share_frame(self, ids: list[str]) -> None:
+        new = [other for other in ids if other != self.id and other not in self.beside]
+        self.beside = (self.beside + new)[-MOST_BESIDE:]
+
+    @property
+    def is_face(self) -> bool:
+        return self.sure_looks >= 2 or (self.sure_looks == 1 and crop_quality(self.crops[0]) >= CLEAR)
+
+    def has_news(self, time: float) -> bool:
+        best, waited = crop_quality(self.crops[0]), time - self.sent_at
+        if not self.revision:
+            return best >= GOOD or time - self.track.start >= 1.5
+        gain = best / self.sent_quality
+        settled = self.revision == 1 or gain >= 1.15
+        return (gain >= 1.6 and waited >= 0.7) or (settled and waited >= 3) or waited >= KEEP_ALIVE
+
+    def mark_sent(self, time: float) -> None:
+        self.revision += 1
+        self.sent_at, self.sent_quality = time, crop_quality(self.crops[0])

@@ -1,0 +1,186 @@
+"""The detect service."""
+
+from collections.abc import Callable, Iterator
+
+import msgspec
+import numpy as np
+
+from eigenwatch.codec import pack, unpack
+from eigenwatch.detect.following import Following
+from eigenwatch.detect.identity import admit
+from eigenwatch.detect.search import Found, covering, search
+from eigenwatch.looks import Box
+from eigenwatch.messages import Faces, Frame, StreamEnd
+from eigenwatch.names import derived_id
+from eigenwatch.vision.detection import same_face
+from eigenwatch.vision.stack import Stack
+from eigenwatch.vision.tracker import Track, is_in_place, match
+
+MOST_TRACKS = 200
+MOST_FIXTURES = 32
+FIXTURE_SECONDS = 72 * 3600
+
+
+class Fixture(msgspec.Struct):
+    """A face that never moved. If it turns up in the same place again, it is a poster."""
+
+    box: Box
+    vector: np.ndarray
+    seen: float
+
+
+class Scene(msgspec.Struct):
+    """All that detect knows of one camera."""
+
+    camera: str
+    connection: str = ""
+    index: int = -1
+    size: tuple[int, int] = (0, 0)
+    followed: list[Following] = []
+    fixtures: list[Fixture] = []
+
+
+class Detect:
+    def __init__(self, stack: Stack, trace: Callable[[str, float, Box], None] | None = None) -> None:
+        """`trace` is told the visit, the time and the box of every detection."""
+        self._stack, self._trace = stack, trace
+        self._scenes: dict[str, Scene] = {}
+
+    def save(self, key: str) -> bytes:
+        return pack(self._scenes.get(key, Scene(key)))
+
+    def restore(self, key: str, state: bytes | None) -> None:
+        self._scenes[key] = Scene(key) if state is None else unpack(state, Scene)
+
+    def handle(self, message: Frame | StreamEnd) -> Iterator[Faces]:
+        scene = self._scenes.setdefault(message.camera, Scene(message.camera))
+        if isinstance(message, StreamEnd):
+            if message.connection == scene.connection:
+                yield from self._end(scene, scene.followed)
+                if not message.gap:
+                    del self._scenes[scene.camera]
+            return
+        if message.connection != scene.connection:
+            yield from self._end(scene, scene.followed)
+            scene.connection, scene.index = message.connection, -1
+        if message.index > scene.index:  # a frame can be delivered twice
+            scene.index = message.index
+            _follow_size(scene, message.size)
+            yield from self._advance(scene, message)
+
+    def _advance(self, scene: Scene, frame: Frame) -> Iterator[Faces]:
+        time = frame.time
+        yield from self._end(scene, [following for following in scene.followed if following.track.is_lost(time)])
+        tracks = [following.track for following in scene.followed]
+        found = search(self._stack.detector, frame, [track.expected(time) for track in tracks]) if frame.regions else []
+        whole = [face for face in found if face.is_whole]
+        # A face whose place did not change is still there, and cannot be one found elsewhere.
+        examined = [
+            following
+            for following in scene.followed
+            if following.track.missed is not None
+            or covering(frame, following.track.box)
+            or any(same_face(following.track.box, face.box) for face in whole)
+        ]
+        matched = match([following.track for following in examined], [face.box for face in whole], time)
+        for index, following in enumerate(examined):
+            if index in matched:
+                yield from self._continue(scene, following, frame, whole[matched[index]], matched[index])
+            elif not any(same_face(following.track.box, face.box) for face in found if not face.is_whole):
+                following.track.miss(time)
+        for index, face in enumerate(whole):
+            if index not in matched.values() and len(scene.followed) < MOST_TRACKS:
+                self._note(self._begin(scene, frame, index, face.box, time), frame, face)
+        for following in scene.followed:
+            following.track.stay(time)
+        yield from self._announce(scene, time)
+
+    def _begin(self, scene: Scene, frame: Frame, index: int, box: Box, time: float) -> Following:
+        following = Following(derived_id(scene.camera, scene.connection, frame.index, index), Track.begin(box, time))
+        scene.followed.append(following)
+        return following
+
+    def _note(self, following: Following, frame: Frame, face: Found) -> None:
+        admit(self._stack, following, face.crop(self._stack.detector, frame), frame.time)
+        if self._trace:
+            self._trace(following.id, frame.time, face.box)
+
+    def _continue(self, scene: Scene, following: Following, frame: Frame, face: Found, index: int) -> Iterator[Faces]:
+        if newcomer := admit(self._stack, following, face.crop(self._stack.detector, frame), frame.time):
+            following.track.end = following.trusted_at
+            yield from self._end(scene, [following])
+            following = self._begin(scene, frame, index, newcomer.box, following.doubt_at)
+            following.keep(newcomer, self._stack.detector.sure)
+            self._note(following, frame, face)
+        elif self._trace:
+            self._trace(following.id, frame.time, face.box)
+        following.track.hit(face.box, frame.time)
+
+    def _announce(self, scene: Scene, time: float) -> Iterator[Faces]:
+        faces = [following for following in scene.followed if following.is_face]
+        # A face in doubt may be about to become another visit, and so proves nothing about this one.
+        present = [following for following in faces if following.track.missed is None and following.doubt is None]
+        if len(present) > 1:
+            for following in present:
+                following.share_frame(
+                    [other.id for other in present if not same_face(following.track.box, other.track.box)]
+                )
+        for following in faces:
+            if following.has_news(time) and not self._is_fixture(scene, following):
+                yield _message(scene, following, time, ended=False)
+
+    def _end(self, scene: Scene, ending: list[Following]) -> Iterator[Faces]:
+        scene.followed = [following for following in scene.followed if all(following is not other for other in ending)]
+        for following in ending:
+            track = following.track
+            if not following.is_face or self._is_fixture(scene, following):
+                continue
+            if not track.is_moving:
+                vector = self._stack.encoder.encode(following.crops[0].picture.pixels)
+                recent = [fixture for fixture in scene.fixtures if track.end - fixture.seen < FIXTURE_SECONDS]
+                scene.fixtures = [*recent, Fixture(track.first_box, vector, track.end)][-MOST_FIXTURES:]
+            yield _message(scene, following, track.end, ended=True)
+
+    def _is_fixture(self, scene: Scene, following: Following) -> bool:
+        if following.track.is_moving or following.revision:
+            return False
+        here = [fixture for fixture in scene.fixtures if is_in_place(following.track.first_box, fixture.box)]
+        if following.is_fixture is None and here:
+            encoder = self._stack.encoder
+            vector = encoder.encode(following.crops[0].picture.pixels)
+            following.is_fixture = any(float(vector @ fixture.vector) >= encoder.same_track for fixture in here)
+        if following.is_fixture:
+            for fixture in here:
+                fixture.seen = following.track.end
+        return bool(following.is_fixture)
+
+
+def _follow_size(scene: Scene, size: tuple[int, int]) -> None:
+    """Keeps tracks in place when the camera changes its resolution."""
+    if size != scene.size and all(scene.size):
+        across, down = size[0] / scene.size[0], size[1] / scene.size[1]
+
+        def scaled(box: Box) -> Box:
+            return box[0] * across, box[1] * down, box[2] * across, box[3] * down
+
+        for track in (following.track for following in scene.followed):
+            track.box, track.first_box, track.velocity = scaled(track.box), scaled(track.first_box), (0, 0)
+        for fixture in scene.fixtures:
+            fixture.box = scaled(fixture.box)
+    scene.size = size
+
+
+def _message(scene: Scene, following: Following, time: float, *, ended: bool) -> Faces:
+    following.mark_sent(time)
+    return Faces(
+        camera=scene.camera,
+        connection=scene.connection,
+        id=following.id,
+        revision=following.revision,
+        start=following.track.start,
+        end=following.track.end,
+        ended=ended,
+        moving=following.track.is_moving,
+        beside=following.beside,
+        crops=following.crops,
+    )

@@ -1,0 +1,101 @@
+"""The model in use, and the judgements that it gives."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from eigenwatch import metrics
+from eigenwatch.errors import EigenwatchError
+from eigenwatch.learning.model import Match, Model, build_model
+from eigenwatch.looks import Look
+from eigenwatch.messages import Judgement
+from eigenwatch.storage.database import Database
+from eigenwatch.storage.models import (
+    GALLERIES_KEPT,
+    CorruptModelError,
+    ModelInfo,
+    current_version,
+    list_models,
+    load_model,
+)
+from eigenwatch.storage.samples import active_samples
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Published:
+    version: int
+    model: Model
+
+    def judge(self, looks: Sequence[Look]) -> Judgement:
+        return self.judgement(self.model.judge(looks))
+
+    def judgement(self, match: Match) -> Judgement:
+        return Judgement(
+            verdict="named" if match.named else "unknown",
+            person=match.person,
+            nearest=match.nearest,
+            score=float(match.score),
+            threshold=float(match.threshold),
+            reason=match.reason,
+            model=self.version,
+        )
+
+    def unusable(self, flaw: str) -> Judgement:
+        return Judgement(verdict="unusable", reason=f"the face was {flaw}", model=self.version)
+
+
+def load_published(connection: Connection, info: ModelInfo, false_name_rate: float) -> Published:
+    model = load_model(connection, info)
+    if info.false_name_rate != false_name_rate:  # the setting takes effect without waiting for a new version
+        model = build_model(info.encoder, active_samples(connection), false_name_rate, model.eigenspace)
+    return Published(info.version, model)
+
+
+def newest_sound(connection: Connection, false_name_rate: float, after: int = 0) -> Published | None:
+    """The newest model that passes verification."""
+    for info in list_models(connection, GALLERIES_KEPT):
+        try:
+            return load_published(connection, info, false_name_rate) if info.version > after else None
+        except CorruptModelError as error:
+            metrics.MODELS_REFUSED.inc()
+            log.error("%s", error)
+    return None
+
+
+def require_model(connection: Connection, false_name_rate: float) -> Published:
+    if published := newest_sound(connection, false_name_rate):
+        return published
+    if current_version(connection):
+        raise CorruptModelError("no model of this site is sound; `eigenwatch models rollback` builds a new one")
+    raise EigenwatchError("this site has no model yet; enrol somebody first")
+
+
+class CurrentModel:
+    """Readers take `published` once for each face, so a swap falls between two faces."""
+
+    def __init__(self, database: Database, false_name_rate: float, encoder: str) -> None:
+        self._database, self._rate, self._encoder = database, false_name_rate, encoder
+        self._refreshing = threading.Lock()
+        with database.read() as connection:
+            self._tried = current_version(connection)
+            self.published = require_model(connection, false_name_rate)
+        metrics.MODEL_VERSION.set(self.published.version)
+
+    def refresh(self) -> None:
+        with self._refreshing, self._database.read() as connection:
+            if (version := current_version(connection)) == self._tried:
+                return
+            newer = newest_sound(connection, self._rate, after=self.published.version)
+            self._tried = version
+            if newer and newer.model.encoder != self._encoder:
+                metrics.MODELS_REFUSED.inc()
+                log.error("model %d is for other weights than this process has; restart it", newer.version)
+            elif newer:
+                self.published = newer
+                metrics.MODEL_VERSION.set(newer.version)
+                log.info("model %d is in use", newer.version)

@@ -1,0 +1,171 @@
+"""Enrolling people from photos."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from sqlalchemy import select
+
+from eigenwatch.errors import InputError
+from eigenwatch.gallery.current import require_model
+from eigenwatch.gallery.portraits import PhotoFace, faces_in
+from eigenwatch.gallery.publishing import Change, Gallery
+from eigenwatch.learning.evidence import Sample
+from eigenwatch.learning.model import Model
+from eigenwatch.looks import Box, Look
+from eigenwatch.names import name_key
+from eigenwatch.parallel import in_parallel
+from eigenwatch.photos import is_clutter, photo_files
+from eigenwatch.storage import tables
+from eigenwatch.storage.people import ensure_person, names_of
+from eigenwatch.storage.samples import active_samples, save_sample
+from eigenwatch.vision.quality import flaw
+
+DOMINANCE = 2  # times the area of any other face
+
+
+@dataclass(frozen=True)
+class Submission:
+    name: str
+    file: str
+    content: Path | bytes
+    face: int | None = None
+    """Which of the photo's faces, widest first, if the user chose one."""
+
+
+@dataclass
+class Outcome:
+    file: str
+    name: str
+    status: Literal["taken", "already enrolled", "refused"] = "refused"
+    reason: str = ""
+    warning: str = ""
+    faces: list[Box] = field(default_factory=list)
+    """Every face in the photo, widest first."""
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    photos: list[Outcome]
+    model: int | None
+    """The version published, if any photo was new."""
+
+
+def submissions_in(folder: Path) -> list[Submission]:
+    """The photos in a folder that has a folder for each person."""
+    if not folder.is_dir():
+        problem = (
+            "give a folder with a folder per person, or photos with --name" if folder.exists() else "no such folder"
+        )
+        raise InputError(f"{folder}: {problem}")
+    people = sorted(path for path in folder.iterdir() if path.is_dir() and not is_clutter(path))
+    if not people:
+        raise InputError(f"{folder}: it has no folder for any person; for one person's photos use --name")
+    found = [
+        Submission(person.name, str(file), file) for person in people for file in [*photo_files(person)] or [person]
+    ]
+    return found + [Submission("", str(file), file) for file in photo_files(folder, below=False)]
+
+
+def enrol(
+    gallery: Gallery, submissions: Iterable[Submission], progress: Callable[[], None] = lambda: None
+) -> Enrolment:
+    """Takes every photo that it can, in one transaction, and says why not for the rest."""
+    stack = gallery.stack()
+
+    def examine(submission: Submission) -> tuple[Outcome, list[PhotoFace]]:
+        outcome = Outcome(submission.file, submission.name)
+        try:
+            _check(submission)
+            faces = faces_in(stack, submission.content, portraits=True)
+            outcome.faces = [face.box for face in faces]
+            return outcome, _candidates(faces, submission.face)
+        except InputError as error:
+            outcome.reason = str(error)
+            return outcome, []
+        finally:
+            progress()
+
+    examined = list(in_parallel(examine, submissions))
+    with gallery.change() as change:
+        change.check_encoder(stack.encoder.fingerprint)
+        model = require_model(change.connection, gallery.settings.false_name_rate).model
+        known = [sample for sample in active_samples(change.connection) if sample.origin in ("enrolled", "confirmed")]
+        taken = _take(change, model, known, [(outcome, faces) for outcome, faces in examined if faces])
+        if taken:
+            _warn_of_lookalikes(change, model, known, taken)
+            change.audit("enrol", *{sample.person for _, sample in taken})
+            change.rebuild("enrol", f"{len(taken)} photo{'s' * (len(taken) > 1)} enrolled")
+    return Enrolment([outcome for outcome, _ in examined], change.published)
+
+
+def _check(submission: Submission) -> None:
+    if isinstance(submission.content, Path):
+        if not submission.name:
+            raise InputError("it is not in a person's folder")
+        if submission.content.is_dir():
+            raise InputError("the folder holds no photos")
+    name_key(submission.name)
+
+
+def _candidates(faces: list[PhotoFace], chosen: int | None) -> list[PhotoFace]:
+    if chosen is not None:
+        if not 0 <= chosen < len(faces):
+            raise InputError(f"the photo has only {len(faces)} face{'s' * (len(faces) > 1)}")
+        faces = [faces[chosen]]
+    if problem := flaw(faces[0].look.traits):
+        raise InputError(f"the face is {problem}")
+    return [face for face in faces if not flaw(face.look.traits)]
+
+
+def _take(
+    change: Change, model: Model, known: Sequence[Sample], photos: list[tuple[Outcome, list[PhotoFace]]]
+) -> list[tuple[Outcome, Sample]]:
+    keys = dict(change.connection.execute(select(tables.people.c.id, tables.people.c.name_key)).all())
+    theirs: dict[str, dict[str, Look]] = defaultdict(dict)
+    for sample in known:
+        theirs[keys[sample.person]][sample.id] = sample.look
+    taken = []
+    # The plainest photos first, so that they can tell which face is meant in the others.
+    for outcome, faces in sorted(photos, key=lambda photo: (len(photo[1]) > 1, _dominant(photo[1]) is None)):
+        looks = theirs[name_key(outcome.name)]
+        face = _matching(model, faces, list(looks.values())) or _dominant(faces)
+        if face is None:
+            outcome.reason = f"{len(faces)} faces, and none clearly the subject; crop it, or add a photo of them alone"
+        elif face.id in looks:
+            outcome.status = "already enrolled"
+        else:
+            sample = Sample(face.id, ensure_person(change.connection, outcome.name), face.look, "enrolled")
+            save_sample(change.connection, sample, face.crop.jpeg, outcome.file, face.portrait)
+            looks[face.id], outcome.status = face.look, "taken"
+            taken.append((outcome, sample))
+    return taken
+
+
+def _matching(model: Model, faces: list[PhotoFace], looks: list[Look]) -> PhotoFace | None:
+    matching = [face for face in faces if model.same_person(face.look, looks).any()] if looks and faces[1:] else []
+    return matching[0] if len(matching) == 1 else None
+
+
+def _dominant(faces: list[PhotoFace]) -> PhotoFace | None:
+    def prominence(face: PhotoFace) -> float:
+        """Whoever a photo is of is large and whole. Being in the middle of a row of people is no sign."""
+        return face.box[2] * face.box[3] * (0.4 if face.is_cut_off else 1)
+
+    first, *others = sorted(faces, key=prominence, reverse=True)
+    return first if all(prominence(first) >= DOMINANCE * prominence(other) for other in others) else None
+
+
+def _warn_of_lookalikes(change: Change, model: Model, known: list[Sample], taken: list[tuple[Outcome, Sample]]) -> None:
+    everyone = known + [sample for _, sample in taken]
+    vectors = np.array([sample.look.vector for sample in everyone])
+    owners = np.unique([sample.person for sample in everyone], return_inverse=True)[1]
+    for start in range(0, len(taken), 256):
+        rows = slice(len(known) + start, len(known) + start + 256)
+        closest = np.where(owners[rows, None] == owners, -2, vectors[rows] @ vectors.T).argmax(1)
+        for (outcome, sample), other in zip(taken[start : start + 256], (everyone[i] for i in closest), strict=True):
+            if other.person != sample.person and model.same_person(sample.look, [other.look])[0]:
+                outcome.warning = f"looks like {names_of(change.connection, [other.person])[other.person]}"

@@ -1,0 +1,59 @@
+"""The faces in a photo, ready to become samples."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from eigenwatch.codec import Picture
+from eigenwatch.errors import InputError
+from eigenwatch.looks import Box, Look
+from eigenwatch.names import derived_id
+from eigenwatch.photos import Photo, read_photo
+from eigenwatch.vision.detection import centre, resized
+from eigenwatch.vision.faces import Face, find_faces
+from eigenwatch.vision.stack import Stack
+
+PORTRAIT_SIDE = 320
+EDGE = 0.02  # of a face's width: closer than this to the photo's edge, it is probably cut by it
+
+
+@dataclass(frozen=True)
+class PhotoFace:
+    box: Box
+    look: Look
+    crop: Picture
+    is_cut_off: bool
+    portrait: bytes | None = None
+
+    @property
+    def id(self) -> str:
+        """The same for the same face in the same photo, wherever its file is."""
+        return derived_id(self.crop.jpeg)
+
+
+def faces_in(stack: Stack, source: Path | bytes, *, portraits: bool = False) -> list[PhotoFace]:
+    """Widest first, and never none. An error's text is the cause alone."""
+    photo = read_photo(source)
+    if not (faces := find_faces(stack.detector, photo.pixels, photo.scale)):
+        raise InputError("no face found")
+    return [
+        PhotoFace(
+            face.box,
+            Look(stack.encoder.encode(face.crop), face.traits),
+            Picture(face.crop),
+            _is_cut_off(photo, face.box),
+            _portrait(photo, face) if portraits else None,
+        )
+        for face in faces
+    ]
+
+
+def _is_cut_off(photo: Photo, box: Box) -> bool:
+    left, top, width, height = (value / photo.scale for value in box)
+    return min(left, top, photo.pixels.shape[1] - left - width, photo.pixels.shape[0] - top - height) < EDGE * width
+
+
+def _portrait(photo: Photo, face: Face) -> bytes:
+    x, y = (value / photo.scale for value in centre(face.box))
+    reach = 0.9 * max(face.box[2:]) / photo.scale
+    around = photo.pixels[max(0, int(y - reach)) : int(y + reach), max(0, int(x - reach)) : int(x + reach)]
+    return Picture(resized(around, min(1.0, PORTRAIT_SIDE / (2 * reach)))).jpeg

@@ -1,0 +1,53 @@
+"""Going back to what an earlier retrain had learned."""
+
+import time
+
+from sqlalchemy import select
+
+from eigenwatch.errors import InputError
+from eigenwatch.gallery.publishing import Change, Gallery
+from eigenwatch.storage.models import CorruptModelError, get_model, load_eigenspace, load_model
+from eigenwatch.storage.samples import activate_learned
+from eigenwatch.storage.state import set_state
+from eigenwatch.storage.tables import eigenspaces
+
+ROLLED_BACK_AT = "rolled_back_at"
+
+
+def roll_back(gallery: Gallery, version: int | None = None) -> int:
+    """Publishes that version's eigenspace and learned samples, with today's people and corrections.
+
+    By default it undoes the latest retrain, or replaces the current model if that is corrupt.
+    """
+    with gallery.change() as change:
+        connection = change.connection
+        target = get_model(connection, version).eigenspace if version is not None else _default_target(change)
+        if target is None:
+            activate_learned(connection, [])
+            published = change.start_afresh("rollback", "rebuilt from the enrolled photos", change.current().encoder)
+        else:
+            learned = connection.scalar(select(eigenspaces.c.learned).where(eigenspaces.c.id == target))
+            if learned is None:
+                raise InputError(f"model {version or target} has been pruned; only its record is kept")
+            activate_learned(connection, learned)
+            published = change.rebuild("rollback", f"rolled back to model {version or target}", target)
+        # Scheduled retrains leave out visits from before now, or they would learn the same again.
+        set_state(connection, ROLLED_BACK_AT, time.time())
+        change.audit("rollback", f"model {published}")
+    return published
+
+
+def _default_target(change: Change) -> int | None:
+    connection, current = change.connection, change.current()
+    parent: int | None = connection.scalar(select(eigenspaces.c.parent).where(eigenspaces.c.id == current.eigenspace))
+    try:
+        load_eigenspace(connection, current.eigenspace)
+    except CorruptModelError:
+        return parent
+    if parent is None:
+        try:
+            load_model(connection, current)
+        except CorruptModelError:
+            return current.eigenspace
+        raise InputError("there is no retrain to undo")
+    return parent

@@ -1,0 +1,101 @@
+"""One connection to a camera, read on its own thread so that a slow consumer never backs up the socket."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+
+from eigenwatch.errors import InputError
+from eigenwatch.ingest.source import Packet, Source
+
+LONGEST_BACKLOG = 4  # seconds
+MOST_PACKETS = 1000
+
+
+class Feed:
+    """A file given as a camera plays at its own speed, and waits rather than drops."""
+
+    def __init__(self, url: str, stop: threading.Event) -> None:
+        self._stop = stop
+        self._changed = threading.Condition()
+        self._backlog: deque[Packet] = deque()
+        self._source: Source | None = None
+        self._failure: str | None = None
+        self._is_over = self._is_released = self._needs_key = False
+        self.dropped = 0
+        threading.Thread(target=self._read, args=(url,), name="feed", daemon=True).start()
+
+    def open(self) -> Source | None:
+        """Waits for the camera. None if asked to stop first."""
+        with self._changed:
+            while not (self._source or self._is_over or self._stop.is_set()):
+                self._changed.wait(0.2)
+        if self._source is None and self._failure:
+            raise InputError(self._failure)
+        return self._source
+
+    def packets(self) -> Iterator[Packet]:
+        while not self._stop.is_set():
+            with self._changed:
+                if not self._backlog and not self._is_over:
+                    self._changed.wait(0.2)
+                packet, is_over = self._backlog.popleft() if self._backlog else None, self._is_over
+            if packet:
+                yield packet
+            elif is_over and self._failure:
+                raise InputError(self._failure)
+            elif is_over:
+                return
+
+    def close(self) -> None:
+        """The source's decoder must not be used after this."""
+        with self._changed:
+            self._is_released = True
+            self._changed.notify_all()
+
+    def _read(self, url: str) -> None:
+        try:
+            self._source = source = Source(url)
+            for packet in source.packets(time.time()):
+                while not (source.is_live or self._is_released) and self._is_early(packet):
+                    time.sleep(0.02)
+                if self._is_released:
+                    break
+                self._add(packet, may_drop=source.is_live)
+            if source.is_live:
+                self._failure = "the camera closed the stream"
+        except InputError as error:
+            self._failure = str(error)
+        except Exception as error:  # its text might hold the URL
+            self._failure = f"reading failed ({type(error).__name__})"
+        with self._changed:
+            self._is_over = True
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: self._is_released)
+        if self._source:
+            self._source.close()
+
+    def _is_early(self, packet: Packet) -> bool:
+        return packet.time > time.time() or len(self._backlog) >= MOST_PACKETS
+
+    def _add(self, packet: Packet, *, may_drop: bool) -> None:
+        with self._changed:
+            backlog = self._backlog
+            if (
+                may_drop
+                and backlog
+                and (packet.time - backlog[0].time > LONGEST_BACKLOG or len(backlog) > MOST_PACKETS)
+            ):
+                # The oldest go, up to a keyframe: what lies between cannot be decoded without them.
+                backlog.popleft()
+                self.dropped += 1
+                while backlog and not backlog[0].is_key:
+                    backlog.popleft()
+                    self.dropped += 1
+                self._needs_key = not backlog
+            if self._needs_key and not packet.is_key:
+                self.dropped += 1
+                return
+            self._needs_key = False
+            backlog.append(packet)
+            self._changed.notify_all()

@@ -1,0 +1,144 @@
+"""Keeps one camera connected, for ever, and knows how it is doing."""
+
+import contextlib
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from eigenwatch import metrics
+from eigenwatch.bus.interface import Bus
+from eigenwatch.errors import InputError
+from eigenwatch.ingest.feed import Feed
+from eigenwatch.ingest.planes import Planes
+from eigenwatch.ingest.sentry import Sentry
+from eigenwatch.ingest.watcher import Watcher
+from eigenwatch.messages import Frame, StreamEnd
+from eigenwatch.settings.camera import Camera, is_live
+from eigenwatch.storage.board import CameraState, CameraStatus
+
+log = logging.getLogger(__name__)
+FIRST_RETRY, LONGEST_RETRY = 0.5, 10  # seconds
+
+
+class LiveCamera:
+    def __init__(self, camera: Camera, bus: Bus, shortest_visit: float) -> None:
+        self.camera, self._bus, self._shortest_visit = camera, bus, shortest_visit
+        self._stop = threading.Event()
+        self._watcher: Watcher | None = None
+        self._sentry: Sentry | None = None
+        self._status = CameraStatus(camera.name, "connecting", since=time.time())
+        self._frames = self._dropped = 0
+        self._threads = [threading.Thread(target=self._keep, args=(camera.url, self._watch, self._failed), daemon=True)]
+        if camera.substream:
+            arguments = (camera.substream, self._watch_substream, self._substream_failed)
+            self._threads.append(threading.Thread(target=self._keep, args=arguments, daemon=True))
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def join(self) -> None:
+        for thread in self._threads:
+            thread.join()
+        metrics.CAMERA_UP.remove(self.camera.name)
+
+    @property
+    def is_finished(self) -> bool:
+        return not self._threads[0].is_alive()
+
+    def status(self) -> CameraStatus:
+        status = replace(self._status, frames=self._frames, dropped=self._dropped)
+        metrics.CAMERA_UP.labels(self.camera.name).set(status.state == "up")
+        if (watcher := self._watcher) and watcher.latest:
+            return replace(status, size=watcher.latest.size, keyframe_seconds=watcher.reel.keyframe_seconds)
+        return status
+
+    def latest(self) -> Planes | None:
+        seen = [eye.latest for eye in (self._watcher, self._sentry) if eye and eye.latest]
+        return max(seen, key=lambda planes: planes.time, default=None)
+
+    def _keep(self, url: str, watch: Callable[[Feed], None], failed: Callable[[str], None]) -> None:
+        pause = FIRST_RETRY
+        while not self._stop.is_set():
+            began = time.monotonic()
+            try:
+                with contextlib.closing(Feed(url, self._stop)) as feed:
+                    watch(feed)
+            except InputError as error:
+                failed(str(error))
+            except Exception as error:  # a fault with one camera must not end it, or disturb another
+                log.exception("camera %s failed", self.camera.name)
+                failed(f"internal error ({type(error).__name__})")
+            if not is_live(url):
+                return
+            pause = FIRST_RETRY if time.monotonic() - began > 2 * LONGEST_RETRY else min(2 * pause, LONGEST_RETRY)
+            self._stop.wait(pause)
+
+    def _watch(self, feed: Feed) -> None:
+        if (source := feed.open()) is None:
+            return
+        name, connection = self.camera.name, uuid.uuid4().hex[:20]
+        self._watcher = watcher = Watcher(self.camera, connection, source, self._shortest_visit)
+        received, dropped = metrics.FRAMES.labels(name), 0
+        try:
+            for packet in feed.packets():
+                self._frames += 1
+                received.inc()
+                if feed.dropped > dropped:
+                    self._count_dropped(feed.dropped - dropped, watcher)
+                    dropped = feed.dropped
+                watcher.sentry = self._sentry
+                self._send(watcher.feed(packet), watcher, source.is_live)
+            self._set_state("ended")
+        finally:
+            self._watcher = None
+            self._send(watcher.finish() if watcher.latest else (), watcher, source.is_live)
+            self._bus.offer(StreamEnd(camera=name, connection=connection, gap=source.is_live))
+
+    def _send(self, frames: Iterable[Frame], watcher: Watcher, may_drop: bool) -> None:
+        for frame in frames:
+            if self._watcher:
+                self._set_state("up")
+            if not may_drop:
+                self._bus.publish(frame)
+            elif shed := self._bus.offer(frame):
+                self._count_dropped(shed, watcher)
+
+    def _count_dropped(self, count: int, watcher: Watcher) -> None:
+        self._dropped += count
+        metrics.DROPPED.labels(self.camera.name).inc(count)
+        watcher.refresh_soon()
+
+    def _watch_substream(self, feed: Feed) -> None:
+        if (source := feed.open()) is None:
+            return
+        self._sentry = sentry = Sentry(self.camera, source)
+        self._status = replace(self._status, substream_reason="")
+        try:
+            for packet in feed.packets():
+                sentry.feed(packet)
+        finally:
+            self._sentry = None
+
+    def _failed(self, reason: str) -> None:
+        self._set_state("down", reason)
+
+    def _substream_failed(self, reason: str) -> None:
+        if reason != self._status.substream_reason:
+            log.warning("camera %s is using its main stream alone; the sub-stream: %s", self.camera.name, reason)
+        self._status = replace(self._status, substream_reason=reason)
+
+    def _set_state(self, state: CameraState, reason: str = "") -> None:
+        status = self._status
+        if (state, reason) != (status.state, status.reason):
+            since = status.since if state == status.state else time.time()
+            self._status = replace(status, state=state, reason=reason, since=since)
+            if reason:
+                log.warning("camera %s (%s) is down: %s", self.camera.name, self.camera.address, reason)
+            elif state == "up":
+                log.info("camera %s is up", self.camera.name)

@@ -1,0 +1,121 @@
+"""Holds packets, and decodes only those that a wanted frame depends on.
+
+Decoding is most of the cost of a camera. Frames after the last wanted one before a keyframe
+are never decoded, and while a scene is still that is nearly all of them.
+"""
+
+import contextlib
+import itertools
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import av
+
+from eigenwatch.ingest.planes import Planes
+from eigenwatch.ingest.source import MAX_FRAME_MEGAPIXELS, Packet
+
+STEP = 0.23  # seconds between looks at a moving scene; four to a second leave a quarter of it undecoded
+LONGEST_REORDER = 8  # packets
+CAN_JUMP = {"h264", "hevc", "mjpeg"}  # a second decoder needs nothing but the first one's extradata
+
+
+class Reel:
+    def __init__(self, codec: Any, memory: float, *, rough: bool = False) -> None:
+        """`memory` is how many seconds `passed_over` reaches back. `rough` frames are good only for motion."""
+        self._memory = memory
+        self._options = {"max_pixels": f"{MAX_FRAME_MEGAPIXELS}000000"} | ({"skip_loop_filter": "all"} if rough else {})
+        self._decoder, self._spare = self._prepared(codec), None
+        self._can_jump = codec.name in CAN_JUMP
+        self._held: list[Packet] = []
+        self._jumped: list[Packet] = []
+        self._decoded: deque[Planes] = deque(maxlen=int(memory / STEP) + 2)
+        self._fed_in_vain = 0
+        self._turns: int | None = None
+        self._previous_look = self._last_look = self._last_key = float("-inf")
+        self.keyframe_seconds = 0.0
+
+    def hold(self, packet: Packet) -> None:
+        if packet.is_key:
+            self.keyframe_seconds, self._last_key = min(packet.time - self._last_key, 3600), packet.time
+            keys = [i for i, old in enumerate(self._held) if old.is_key and old.time <= packet.time - self._memory]
+            if keys:
+                del self._held[: keys[-1]]
+        self._held.append(packet)
+
+    def is_due(self, packet: Packet, interval: float) -> bool:
+        """Whether to look now. Looks gather at keyframes, which need no other packet."""
+        if self._fed_in_vain or self._turns is None:
+            return True
+        since = packet.time - self._last_look
+        if packet.is_key and self.keyframe_seconds > STEP:
+            return since >= STEP / 2
+        next_key = self._last_key + self.keyframe_seconds - packet.time
+        key_is_near = self.keyframe_seconds > STEP and abs(next_key) < STEP / 2
+        return since >= interval - 0.001 and not key_is_near
+
+    def latest(self, *, final: bool = False) -> Planes | None:
+        """The newest frame, or None if the decoder wants more packets first."""
+        if not self._fed_in_vain:
+            self._jumped, self._decoded = [], deque(maxlen=self._decoded.maxlen)
+            self._jump()
+        packets, self._held = self._held, []
+        newest = None
+        for planes, is_step in _paced(self._decode(self._decoder, packets, drain=final), self._last_look):
+            newest = planes
+            if is_step:
+                self._decoded.append(planes)
+        if newest is None:
+            self._fed_in_vain += 1
+            if self._jumped and self._fed_in_vain > LONGEST_REORDER:  # its keyframes are not whole pictures
+                self._can_jump = False
+            return None
+        self._fed_in_vain = 0
+        self._previous_look, self._last_look = self._last_look, packets[-1].time if packets else newest.time
+        return newest
+
+    def passed_over(self, latest: Planes) -> Iterator[Planes]:
+        """Frames between the previous look and `latest`, a step apart."""
+        jumped = self._decode(self._spare, self._jumped, drain=True) if self._jumped else ()
+        for planes, is_step in _paced(itertools.chain(jumped, self._decoded), self._previous_look):
+            if is_step and STEP / 2 <= latest.time - planes.time <= self._memory:
+                yield planes
+
+    def _jump(self) -> None:
+        """Starts the other decoder at the last keyframe. This one stays ready for the packets before it."""
+        key = max((i for i, packet in enumerate(self._held) if packet.is_key), default=0)
+        if not key or not self._can_jump or self._turns is None:
+            return
+        if self._spare is None:
+            fresh = av.CodecContext.create(self._decoder.name, "r")
+            fresh.extradata = self._decoder.extradata
+            self._spare = self._prepared(fresh)
+        else:
+            self._spare.flush_buffers()
+        self._decoder, self._spare = self._spare, self._decoder
+        self._jumped, self._held = self._held[:key], self._held[key:]
+
+    def _prepared(self, codec: Any) -> Any:
+        codec.thread_count = 1
+        codec.options = dict(self._options)
+        codec.skip_frame = "NONREF"
+        return codec
+
+    def _decode(self, decoder: Any, packets: Iterable[Packet], *, drain: bool) -> Iterator[Planes]:
+        for data in itertools.chain((packet.data for packet in packets), [None] * drain):
+            frames = []
+            with contextlib.suppress(av.FFmpegError):  # a damaged packet; the next keyframe mends the picture
+                frames = decoder.decode(data)
+            for frame in frames:
+                if self._turns is None:
+                    self._turns = round(frame.rotation / 90) % 4
+                if frame.pts is not None:
+                    yield Planes(frame, self._turns)
+
+
+def _paced(frames: Iterable[Planes], since: float) -> Iterator[tuple[Planes, bool]]:
+    """Each frame, and whether it is a step after the last one that was."""
+    for planes in frames:
+        if is_step := planes.time - since >= STEP - 0.001:
+            since = planes.time
+        yield planes, is_step

@@ -1,0 +1,44 @@
+"""Watches a camera's small second stream for motion, so that its main stream need not be decoded."""
+
+from collections.abc import Iterator
+
+from eigenwatch.errors import InputError
+from eigenwatch.ingest.planes import Planes
+from eigenwatch.ingest.reel import STEP, Reel
+from eigenwatch.ingest.source import Packet, Source
+from eigenwatch.settings import Camera
+from eigenwatch.vision.motion import Motion
+
+SILENCE = 2  # seconds without a frame, after which the main stream looks for itself
+
+
+class Sentry:
+    def __init__(self, camera: Camera, source: Source) -> None:
+        self._reel = Reel(source.codec, STEP, rough=True)
+        self._motion = Motion(camera.zones, camera.masks)
+        self._looked = self.moved = float("-inf")
+        self.latest: Planes | None = None
+
+    def feed(self, packet: Packet) -> None:
+        self._reel.hold(packet)
+        if self._reel.is_due(packet, STEP) and (planes := self._reel.latest()):
+            change = self._motion.compare(planes.luma)
+            self._motion.accept(change)
+            self._looked, self.latest = packet.time, planes
+            if change.lively:
+                self.moved = packet.time
+
+    def is_watching(self, time: float) -> bool:
+        return time - self._looked < SILENCE
+
+    def in_step(self, own: Iterator[Packet], main: Iterator[Packet]) -> Iterator[Packet]:
+        """A recording's main packets, each once the second recording has been watched as far."""
+        watched = float("-inf")
+        for packet in main:
+            try:
+                while watched < packet.time:
+                    self.feed(small := next(own))
+                    watched = small.time
+            except (StopIteration, InputError):
+                watched = float("inf")
+            yield packet

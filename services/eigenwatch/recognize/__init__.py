@@ -1,0 +1,1 @@
+"""Faces to verdicts."""

@@ -1,0 +1,88 @@
+"""The recognize service. Its only state is a cache."""
+
+import logging
+import time
+from collections import OrderedDict
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from eigenwatch import metrics
+from eigenwatch.errors import UnavailableError
+from eigenwatch.gallery.current import CurrentModel, Published
+from eigenwatch.looks import Look
+from eigenwatch.messages import Crop, Faces, Judgement, TrackMessage, Visit
+from eigenwatch.storage.buffer import Buffer, Entry
+from eigenwatch.vision.features import Encoder
+from eigenwatch.vision.quality import flaw
+
+log = logging.getLogger(__name__)
+CACHED_LOOKS = 2048
+SETTLED = 3  # seconds, after which an open visit is judged on all its crops
+EARLY_MARGIN = 0.4  # standard deviations, so that early looks add few chances of a false name
+BUFFER_RETRY = 5  # seconds
+
+
+class Recognize:
+    def __init__(self, encoder: Encoder, current: CurrentModel, buffer: Buffer | None, keep_unknown: bool) -> None:
+        self._encoder, self._current, self._buffer, self._keep_unknown = encoder, current, buffer, keep_unknown
+        self._looks: OrderedDict[tuple[str, int], Look] = OrderedDict()
+        self._buffer_down_until = 0.0
+
+    def handle(self, faces: Faces) -> Iterator[Visit]:
+        published = self._current.published
+        crops = [crop for crop in faces.crops if not flaw(crop.traits)]
+        if not crops:
+            judgement = published.unusable(flaw(faces.crops[0].traits) or "")
+        elif faces.ended:
+            judgement = self._judge_finally(faces, crops, published)
+        else:
+            judgement = self._judge_early(faces, crops, published)
+        track = {field: getattr(faces, field) for field in TrackMessage.__struct_fields__}
+        yield Visit(**track, judgement=judgement, crop=faces.crops[0])
+
+    def _judge_early(self, faces: Faces, crops: list[Crop], published: Published) -> Judgement:
+        is_settled = faces.end - faces.start >= SETTLED and faces.revision > 1
+        judgement = published.judge([self._look(faces, crop) for crop in (crops if is_settled else crops[:1])])
+        if judgement.person and not is_settled and judgement.score < judgement.threshold + EARLY_MARGIN:
+            return replace(judgement, verdict="unknown", person=None, reason="waiting for a better look")
+        return judgement
+
+    def _judge_finally(self, faces: Faces, crops: list[Crop], published: Published) -> Judgement:
+        looks = [self._look(faces, crop) for crop in crops]
+        judgement = published.judge(looks)
+        if self._buffer and (judgement.person or self._keep_unknown):
+            entry = Entry(
+                id=faces.id,
+                encoder=self._encoder.fingerprint,
+                looks=looks,
+                time=faces.start,
+                stored=time.time(),
+                moving=faces.moving,
+                beside=faces.beside,
+                model=published.version,
+                person=judgement.person,
+                nearest=judgement.nearest,
+            )
+            self._try_to_buffer(self._buffer, entry, crops[0].picture.jpeg)
+        return judgement
+
+    def _try_to_buffer(self, buffer: Buffer, entry: Entry, crop: bytes) -> None:
+        """Naming never waits for the buffer."""
+        if time.monotonic() >= self._buffer_down_until:
+            try:
+                buffer.put([(entry, crop)])
+            except UnavailableError as error:
+                log.warning("visits are not being buffered: %s", error)
+                self._buffer_down_until = time.monotonic() + BUFFER_RETRY
+            else:
+                return
+        metrics.UNBUFFERED.inc()
+
+    def _look(self, faces: Faces, crop: Crop) -> Look:
+        key = faces.id, crop.frame
+        if key not in self._looks:
+            self._looks[key] = Look(self._encoder.encode(crop.picture.pixels), crop.traits, faces.camera)
+            if len(self._looks) > CACHED_LOOKS:
+                self._looks.popitem(last=False)
+        return self._looks[key]

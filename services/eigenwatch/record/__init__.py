@@ -1,0 +1,1 @@
+"""Verdicts to the database, and the upkeep of what is stored."""

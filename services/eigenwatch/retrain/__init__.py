@@ -1,0 +1,1 @@
+"""Self-training on the buffer, and publishing what the gate accepts."""

@@ -1,0 +1,90 @@
+"""The retrain service: decides when to retrain, and does it in a child process while naming goes on."""
+
+import logging
+import secrets
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+
+from eigenwatch import metrics
+from eigenwatch.errors import UnavailableError
+from eigenwatch.gallery.publishing import Gallery
+from eigenwatch.gallery.rejudging import rejudge
+from eigenwatch.gallery.rollback import ROLLED_BACK_AT
+from eigenwatch.gallery.schedule import RETRAINED_AT, is_retrain_requested
+from eigenwatch.storage import leases
+from eigenwatch.storage.models import current_version
+from eigenwatch.storage.state import get_state
+
+log = logging.getLogger(__name__)
+LEASE, LEASE_SECONDS = "retrain", 15
+FEWEST_VISITS = 10
+LULL = 3  # seconds without a visit, which is waited for briefly so that a batch is learned whole
+AFTER_FAILURE = 60  # seconds
+REST = 10  # times as long as a retrain took, so that a busy site is not always retraining
+
+
+class Retrain:
+    def __init__(self, gallery: Gallery, spawn: Callable[[bool], "subprocess.Popen[bytes]"]) -> None:
+        """`spawn(scheduled)` starts a process that runs one retrain."""
+        self._gallery, self._spawn = gallery, spawn
+        self._holder = secrets.token_hex(8)
+        self._resting_until = self._failed_until = 0.0
+        self._started = self._due_since = time.time()
+
+    def run(self, stop: threading.Event) -> None:
+        while not stop.wait(1):
+            try:
+                rejudge(self._gallery)
+                requested = is_retrain_requested(self._gallery)
+                if time.monotonic() >= self._failed_until and (requested or self._is_due()) and self._claim():
+                    self._retrain(not requested, stop)
+            except UnavailableError as error:
+                log.warning("retraining is waiting: %s", error)
+                stop.wait(5)
+
+    def _is_due(self) -> bool:
+        schedule = self._gallery.settings.retrain
+        if not schedule.automatic or time.monotonic() < self._resting_until:
+            return False
+        with self._gallery.database.read() as connection:
+            last = max(get_state(connection, RETRAINED_AT, 0), get_state(connection, ROLLED_BACK_AT, 0))
+        buffer, now = self._gallery.buffer, time.time()
+        if not (arrived := buffer.count_since(last)):
+            return False
+        # A young site gains most, so it retrains whenever its buffer has doubled.
+        enough = min(schedule.after_visits, max(FEWEST_VISITS, buffer.count_since(0) - arrived))
+        if arrived < enough and now - (last or self._started) < 60 * schedule.every_minutes:
+            self._due_since = now
+            return False
+        return not buffer.count_since(now - LULL) or now - self._due_since > 10 * LULL
+
+    def _claim(self) -> bool:
+        with self._gallery.database.write() as connection:
+            return leases.claim(connection, LEASE, self._holder, LEASE_SECONDS)
+
+    def _retrain(self, scheduled: bool, stop: threading.Event) -> None:
+        began, before = time.monotonic(), self._version()
+        with self._spawn(scheduled) as child:
+            try:
+                renewed = began
+                while child.poll() is None and not stop.wait(0.1):
+                    if time.monotonic() - renewed > LEASE_SECONDS / 3:
+                        renewed = time.monotonic()
+                        if not self._claim():
+                            return
+            finally:
+                child.kill()
+        self._resting_until = time.monotonic() + REST * (time.monotonic() - began)
+        with self._gallery.database.write() as connection:
+            leases.release(connection, LEASE, self._holder)
+        if child.returncode and not stop.is_set():
+            log.error("a retrain failed (exit status %d); the current model stays", child.returncode)
+            self._failed_until = time.monotonic() + AFTER_FAILURE
+        outcome = "failed" if child.returncode else "published" if self._version() > before else "refused"
+        metrics.RETRAINS.labels(outcome).inc()
+
+    def _version(self) -> int:
+        with self._gallery.database.read() as connection:
+            return current_version(connection)

@@ -1,0 +1,68 @@
+"""One camera."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from eigenwatch.addresses import redacted
+from eigenwatch.errors import InputError
+from eigenwatch.names import clean_name
+from eigenwatch.settings.section import Section
+
+SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https")
+WEBCAM = re.compile(r"webcam:(.+)|(?:/dev/video)?(\d{1,2})")
+
+
+def _name(name: str) -> str:
+    try:
+        return clean_name(name)
+    except InputError as error:
+        raise ValueError(error) from None
+
+
+def _source(url: str) -> str:
+    scheme, is_url, rest = url.strip().partition("://")
+    if is_url and scheme.lower() not in SCHEMES:
+        raise ValueError(f"the address must start with one of {', '.join(f'{name}://' for name in SCHEMES)}")
+    if not is_url and re.search(r":.*@", scheme):
+        raise ValueError("the address must start with rtsp:// or http://")
+    if not scheme or not url.isprintable():
+        raise ValueError("the address is empty or holds a control character")
+    return f"{scheme.lower()}://{rest}" if is_url else scheme
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Polygons = Annotated[
+    list[Annotated[list[tuple[Share, Share]], Field(min_length=3, max_length=100)]], Field(max_length=32)
+]
+Source = Annotated[str, Field(max_length=2000), AfterValidator(_source)]
+
+
+class Camera(Section):
+    name: Annotated[str, AfterValidator(_name)]
+    """Shown with its visits."""
+    url: Source = Field(repr=False)
+    """An RTSP, RTMP or HTTP address, `webcam:0`, or a video file."""
+    substream: Source | None = Field(default=None, repr=False)
+    """The camera's small second stream. Motion is watched for there, and `url` is decoded only when needed."""
+    zones: Polygons = []
+    """Only faces inside these polygons count. Corners are `[x, y]`, from 0 to 1. None means everywhere."""
+    masks: Polygons = []
+    """Motion and faces inside these polygons are ignored."""
+
+    @property
+    def address(self) -> str:
+        """The URL without its password."""
+        return redacted(self.url)
+
+    def within(self, folder: Path) -> "Camera":
+        """With any relative path to a file taken from this folder."""
+        urls = {"url": self.url, "substream": self.substream}
+        files = {key: str(folder / Path(url).expanduser()) for key, url in urls.items() if url and not is_live(url)}
+        return self.model_copy(update=files)
+
+
+def is_live(url: str) -> bool:
+    return "://" in url or WEBCAM.fullmatch(url) is not None

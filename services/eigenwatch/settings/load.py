@@ -1,0 +1,94 @@
+"""Reading settings, and saying what is wrong with them."""
+
+import difflib
+import os
+import tomllib
+import typing
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from eigenwatch.errors import InputError
+from eigenwatch.settings.site import Settings
+
+SETTINGS_FILE = "eigenwatch.toml"
+PREFIX = "EIGENWATCH_"
+MAX_FILE_BYTES = 4_000_000
+
+Checked = TypeVar("Checked", bound=BaseModel)
+
+
+def load_settings(folder: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
+    path = folder / SETTINGS_FILE
+    values = _read(path) if path.exists() else {}
+    if isinstance(values.get("weights"), str):
+        values["weights"] = folder / Path(values["weights"]).expanduser()
+    try:
+        return checked(Settings, _merged(_merged(values, _environment()), overrides or {}))
+    except InputError as error:
+        raise InputError(f"settings ({path} and {PREFIX}* variables): {error}") from None
+
+
+def checked(kind: type[Checked], values: Mapping[str, Any]) -> Checked:
+    """Validates, and explains a failure by key. Values are never repeated: they may be passwords."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise InputError("; ".join(_explain(kind, problem) for problem in error.errors()[:5])) from None
+
+
+def keys(kind: type[BaseModel], prefix: str = "") -> Iterator[str]:
+    """The dotted name of every setting and section."""
+    for name, field in kind.model_fields.items():
+        yield prefix + name
+        for inner in (field.annotation, *typing.get_args(field.annotation)):
+            if isinstance(inner, type) and issubclass(inner, BaseModel):
+                yield from keys(inner, f"{prefix}{name}.")
+
+
+def _explain(kind: type[BaseModel], problem: Mapping[str, Any]) -> str:
+    place = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
+    if problem["type"] != "extra_forbidden":
+        return f"{place}: {problem['msg'].removeprefix('Value error, ')}".removeprefix(": ")
+    typed = ".".join(part for part in problem["loc"] if isinstance(part, str)).lower()
+    valid = list(keys(kind))
+    misplaced = [key for key in valid if key.rpartition(".")[2] == typed.rpartition(".")[2]]
+    nearest = difflib.get_close_matches(typed, misplaced or valid, 1, cutoff=0)[0]
+    return f"{place} is not a setting; the nearest is {nearest}"
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path}: over the limit of {MAX_FILE_BYTES // 10**6} MB")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply") from None
+
+
+def _environment() -> dict[str, Any]:
+    if not any(name.upper().startswith(PREFIX) for name in os.environ):
+        return {}
+    from pydantic_settings import EnvSettingsSource, SettingsError
+
+    kind: Any = Settings
+    try:
+        return EnvSettingsSource(
+            kind, case_sensitive=False, env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True
+        )()
+    except SettingsError as error:
+        raise InputError(f"{PREFIX}* variables: {error}; write lists and tables as JSON") from None
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merged(base[key], value) if both_tables else value
+    return merged

@@ -1,0 +1,204 @@
+"""The Python API. The commands are thin layers over it."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+from eigenwatch.errors import EigenwatchError, InputError
+from eigenwatch.gallery import enrolment
+from eigenwatch.gallery.enrolment import Enrolment, Submission
+from eigenwatch.gallery.export import export_person
+from eigenwatch.gallery.forgetting import forget, forget_overdue
+from eigenwatch.gallery.reencoding import reencode
+from eigenwatch.gallery.rejudging import rejudge
+from eigenwatch.gallery.rollback import roll_back
+from eigenwatch.messages import Verdict
+from eigenwatch.names import clean_name
+from eigenwatch.photos import photo_files
+from eigenwatch.record.upkeep import keep_up
+from eigenwatch.retrain.run import Retrained, run_retrain
+from eigenwatch.settings import Camera, load_settings
+from eigenwatch.settings.folder import site_folder
+from eigenwatch.site.identify import identify, judge_photos
+from eigenwatch.site.results import IdentifiedFace, Scan, Skipped
+from eigenwatch.site.watch import VisitWatch
+from eigenwatch.storage.models import ModelInfo, list_models
+from eigenwatch.storage.people import Person, list_people, person_named
+from eigenwatch.storage.visits import StoredVisit, VisitFilter, all_visits
+from eigenwatch.vision.stack import Stack, built_in_stack
+from eigenwatch.wiring.parts import Parts
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def _ignore(*_: object) -> None:
+    pass
+
+
+class Site:
+    """One installation. It is created on first use.
+
+    Keyword arguments override its settings: `Site("home", false_name_rate=0.001)`.
+    """
+
+    def __init__(self, folder: PathLike | None = None, **settings: Any) -> None:
+        self.folder = site_folder(folder)
+        self.settings = load_settings(self.folder, settings)
+        self.parts = Parts(self.folder, self.settings)
+        self._gallery = self.parts.gallery
+
+    def __enter__(self) -> "Site":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.parts.adapters.close()
+
+    @property
+    def stack(self) -> Stack:
+        return self.parts.stack()
+
+    def enroll(
+        self, *paths: PathLike, name: str | None = None, progress: Callable[[float], None] = _ignore
+    ) -> Enrolment:
+        """Folders that have a folder for each person or, with `name`, one person's photos."""
+        if name is None:
+            photos = [photo for path in paths for photo in enrolment.submissions_in(Path(path))]
+        else:
+            files = [file for path in map(Path, paths) for file in [*photo_files(path)] or [path]]
+            photos = [Submission(clean_name(name), str(file), file) for file in files]
+        done = iter(range(1, len(photos) + 1))
+        result = enrolment.enrol(self._gallery, photos, lambda: progress(next(done) / len(photos)))
+        rejudge(self._gallery)
+        return result
+
+    def identify(self, *paths: PathLike, keep: bool = False) -> Iterator[IdentifiedFace | Skipped]:
+        """Each face in these photos or folders. With `keep` they join the unlabelled buffer."""
+        yield from identify(self.parts, [Path(path) for path in paths], keep)
+        if keep:
+            keep_up(self._gallery)
+
+    def scan(
+        self,
+        *videos: PathLike,
+        camera: str | None = None,
+        start: datetime | None = None,
+        keep: bool = False,
+        annotate: PathLike | None = None,
+        substreams: PathLike | None = None,
+        stop: threading.Event | None = None,
+        progress: Callable[[float], None] = _ignore,
+    ) -> Scan:
+        """The visits in recorded files. With `keep` they are stored and buffered, as a camera's are."""
+        from eigenwatch.site.scan import ScanOptions, scan
+
+        target, small = (Path(path) if path else None for path in (annotate, substreams))
+        options = ScanOptions(camera and clean_name(camera), start, keep, target, small)
+        result = scan(self.parts, [Path(video) for video in videos], options, stop or threading.Event(), progress)
+        if keep:
+            keep_up(self._gallery)
+        return result
+
+    def run(
+        self,
+        cameras: Sequence[Camera] = (),
+        *,
+        stop: threading.Event | None = None,
+        on_visit: Callable[[StoredVisit], None] = _ignore,
+    ) -> None:
+        """Every service, on these cameras or the site's, until `stop` is set. Open visits are closed first."""
+        from eigenwatch.wiring.runtime import Runtime
+        from eigenwatch.wiring.services import SERVICES, Services
+
+        with self.parts.alone():
+            self.parts.stack()
+            watch = VisitWatch(self.parts.database)
+
+            def report() -> None:
+                for visit in watch.news():
+                    on_visit(visit)
+
+            with Runtime(self.parts.adapters.open_bus()) as runtime:
+                runtime.on_stop(report)
+                runtime.every("reporting", 0.1, report)
+                Services(self.parts, runtime, cameras).start(SERVICES)
+                while not (runtime.done.wait(0.1) or (stop and stop.is_set())):
+                    pass
+
+    def retrain(self, unlabelled: PathLike | None = None, skipped: Callable[[Skipped], None] = _ignore) -> Retrained:
+        """One retrain now, on the buffer and on a folder of unlabelled photos, which are not kept."""
+        if unlabelled and not Path(unlabelled).exists():
+            raise InputError(f"{unlabelled}: no such folder")
+        entries = []
+        for photo in judge_photos(self.parts, [Path(unlabelled)], entries=True) if unlabelled else ():
+            if isinstance(photo, Skipped):
+                skipped(photo)
+            else:
+                entries += photo.entries
+        forget_overdue(self._gallery)
+        result = run_retrain(self._gallery, entries)
+        rejudge(self._gallery)
+        return result
+
+    def models(self) -> list[ModelInfo]:
+        """Newest first."""
+        with self.parts.database.read() as connection:
+            return list_models(connection)
+
+    def rollback(self, version: int | None = None) -> int:
+        """Undoes the latest retrain, or goes back to a version. Returns the version that this publishes."""
+        published = roll_back(self._gallery, version)
+        rejudge(self._gallery)
+        return published
+
+    def people(self) -> list[Person]:
+        with self.parts.database.read() as connection:
+            return list_people(connection)
+
+    def person(self, name: str) -> Person:
+        with self.parts.database.read() as connection:
+            return person_named(connection, name)
+
+    def visits(
+        self,
+        *,
+        person: str | None = None,
+        camera: str | None = None,
+        verdict: Verdict | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> Iterator[StoredVisit]:
+        """Newest first."""
+        id = self.person(person).id if person else None
+        first, last = (time.timestamp() if time else None for time in (since, until))
+        return all_visits(self.parts.database, VisitFilter(id, camera and clean_name(camera), verdict, first, last))
+
+    def export(self, name: str, file: IO[bytes]) -> None:
+        """Writes all that is held about a person as a zip."""
+        export_person(self._gallery, self.person(name).id, file)
+
+    def forget(self, name: str) -> None:
+        """Erases a person from every store, then retrains so that the others lose nothing by it."""
+        try:
+            person = self.person(name)
+        except InputError:
+            forget_overdue(self._gallery)  # the name is gone by the time that most erasures can be interrupted
+            raise
+        forget(self._gallery, person.id)
+        with contextlib.suppress(EigenwatchError):  # the erasure is complete, and the schedule will catch up
+            run_retrain(self._gallery, scheduled=True)
+            rejudge(self._gallery)
+
+    def install_weights(self, source: PathLike | None = None, *, built_in: bool = False) -> int:
+        """Moves the site to a folder of weights, the default ones or the built-in stack. Returns the version."""
+        folder = Path(source) if source else self.settings.weights
+        with self.parts.alone():
+            stack = built_in_stack() if built_in else self.parts.weights.install(folder)
+            self.parts.adopt(stack)
+            return reencode(self._gallery, stack)

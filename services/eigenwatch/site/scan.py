@@ -1,0 +1,95 @@
+"""`Site.scan`: from paths to visits."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from eigenwatch.errors import InputError
+from eigenwatch.ingest.recording import Recording
+from eigenwatch.looks import Box
+from eigenwatch.names import MAX_NAME_LENGTH
+from eigenwatch.photos import photo_files
+from eigenwatch.settings import Camera, checked
+from eigenwatch.site.results import Scan, ScannedVisit, Skipped
+from eigenwatch.wiring.parts import Parts
+from eigenwatch.wiring.scanning import Played, play_recordings
+
+
+@dataclass(frozen=True)
+class ScanOptions:
+    camera: str | None
+    start: datetime | None
+    keep: bool
+    annotate: Path | None
+    substreams: Path | None
+
+
+def scan(
+    parts: Parts, paths: Sequence[Path], options: ScanOptions, stop: threading.Event, progress: Callable[[float], None]
+) -> Scan:
+    files = list(dict.fromkeys(file for path in paths for file in [*photo_files(path)] or [path]))
+    _check_annotation(options.annotate, files)
+    opened = list(_open(parts, files, options))
+    recordings = [each for each in opened if isinstance(each, Recording)]
+    paths_seen: dict[str, list[tuple[float, Box]]] = defaultdict(list)
+    trace = (lambda id, time, box: paths_seen[id].append((time, box))) if options.annotate else None
+    played = play_recordings(parts, recordings, keep=options.keep, stop=stop, progress=progress, trace=trace)
+    if options.annotate and played and not stop.is_set():
+        from eigenwatch.ingest.annotate import Trail, annotate
+
+        trails = [Trail(v.name or v.verdict, bool(v.name), v.start, v.end, paths_seen[v.id]) for v in played[0].visits]
+        annotate(played[0].recording, trails, options.annotate)
+    return Scan(
+        visits=[visit for each in played for visit in _visits(each)],
+        skipped=[each for each in opened if isinstance(each, Skipped)]
+        + [Skipped(each.recording.name, each.problem) for each in played if each.problem],
+        faceless=[each.recording.name for each in played if not (each.visits or each.problem or stop.is_set())],
+    )
+
+
+def _check_annotation(target: Path | None, files: Sequence[Path]) -> None:
+    if target is None:
+        return
+    if len(files) != 1:
+        raise InputError("--annotate takes one video at a time")
+    if target.exists() and files[0].exists() and target.samefile(files[0]):
+        raise InputError(f"{target}: annotating would overwrite the video itself")
+    if not target.parent.is_dir():
+        raise InputError(f"{target}: its folder does not exist")
+
+
+def _open(parts: Parts, files: Sequence[Path], options: ScanOptions) -> Iterator[Recording | Skipped]:
+    known = {camera.name: camera for camera in (*parts.settings.cameras, *parts.cameras())}
+    seen: dict[tuple[str, str], Path] = {}
+    for file in files:
+        try:
+            if file.is_dir():
+                raise InputError("the folder holds no videos")
+            stem = file.stem.encode(errors="replace").decode()[:MAX_NAME_LENGTH]
+            camera = checked(Camera, {"name": options.camera or stem, "url": "recording"})
+            substream = options.substreams and options.substreams / file.name
+            sources = {"url": str(file.absolute()), "substream": substream and str(substream.absolute())}
+            recording = Recording(known.get(camera.name, camera).model_copy(update=sources), str(file), options.start)
+            if (first := seen.setdefault((camera.name, recording.connection), file)) != file:
+                raise InputError(f"it is a copy of {first}")
+            yield recording
+        except InputError as error:
+            yield Skipped(str(file), str(error))
+
+
+def _visits(played: Played) -> Iterator[ScannedVisit]:
+    origin = played.recording.start
+    for visit in played.visits:
+        yield ScannedVisit(
+            **{
+                key: getattr(visit, key) for key in ("id", "camera", "verdict", "score", "threshold", "reason", "model")
+            },
+            file=played.recording.name,
+            person=visit.name,
+            box=(visit.box[0], visit.box[1], visit.box[2], visit.box[3]),
+            start=max(0, visit.start - origin),
+            end=max(0, visit.end - origin),
+        )

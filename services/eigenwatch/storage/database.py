@@ -1,0 +1,124 @@
+"""The site's database: SQLite when embedded, PostgreSQL on a cluster, with the same SQL."""
+
+import contextlib
+import itertools
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, inspect, text
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+
+from eigenwatch.errors import EigenwatchError, UnavailableError
+from eigenwatch.storage import tables
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+BUSY_SECONDS = 30
+
+
+class Database:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self._writing = threading.RLock()  # SQLite makes waiting writers poll, which is slow and unfair
+
+    @contextlib.contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent view."""
+        with self._translated(), self.engine.connect() as connection:
+            self._begin(connection, writing=False)
+            yield connection
+
+    @contextlib.contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction. Writers take turns, so what it read still holds and the outbox has no gaps."""
+        with self._writing, self._translated(), self.engine.connect() as connection:
+            self._begin(connection, writing=True)
+            yield connection
+            connection.commit()
+
+    def migrate(self) -> None:
+        known = sorted(file.name[:4] for file in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+        with self.read() as connection:
+            is_new = not inspect(connection).has_table("alembic_version")
+            version = None if is_new else connection.scalar(text("SELECT version_num FROM alembic_version"))
+        if version == known[-1]:
+            return
+        if version and version not in known:
+            raise EigenwatchError("this site was written by a newer Eigenwatch; upgrade to open it")
+        from alembic import command, config
+
+        with self.write() as connection:
+            options = config.Config(attributes={"connection": connection})
+            options.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+            command.upgrade(options, "head")
+
+    def scrub(self) -> None:
+        """Leaves no trace of deleted rows in the files, or raises `UnavailableError`."""
+        with self._writing, self._translated(), self.engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM")  # pages keep stale copies of rows that once moved
+            deadline = time.monotonic() + BUSY_SECONDS
+            while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                if time.monotonic() > deadline:
+                    raise UnavailableError("another program is reading the database, so its log cannot be cleared")
+                time.sleep(0.05)
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _begin(self, connection: Connection, *, writing: bool) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+
+    @contextlib.contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except (OperationalError, InterfaceError, PoolTimeoutError) as error:
+            raise UnavailableError(f"the database is unavailable: {_cause(error)}") from None
+        except DBAPIError as error:
+            if getattr(error.orig, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                raise EigenwatchError(f"the database is damaged ({_cause(error)}); restore a backup") from None
+            raise
+
+
+def _cause(error: Exception) -> str:
+    return str(getattr(error, "orig", error)).partition("\n")[0]
+
+
+def open_sqlite(path: Path) -> Database:
+    if not path.exists():
+        path.touch(mode=0o600)  # its log takes the same permissions
+    database = _sqlite(URL.create("sqlite", database=str(path)), pool_size=8, max_overflow=64)
+    database.migrate()
+    return database
+
+
+def scratch_database() -> Database:
+    """In memory and on one connection, so for one thread at a time."""
+    database = _sqlite("sqlite://", poolclass=StaticPool)
+    needed = [tables.people, tables.visits, tables.crops, tables.outbox, tables.tombstones]
+    tables.metadata.create_all(database.engine, needed, checkfirst=False)
+    return database
+
+
+def _sqlite(url: URL | str, **options: Any) -> Database:
+    arguments = {"timeout": BUSY_SECONDS, "isolation_level": None, "check_same_thread": False}
+    engine = create_engine(url, connect_args=arguments, hide_parameters=True, **options)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.executescript(
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;"
+            "PRAGMA secure_delete=ON; PRAGMA journal_size_limit=16000000"
+        )
+
+    return Database(engine)
+
+
+def batches(ids: Iterable[str]) -> Iterator[list[str]]:
+    """Few enough at a time for one statement's parameters."""
+    remaining = iter(ids)
+    while batch := list(itertools.islice(remaining, 500)):
+        yield batch

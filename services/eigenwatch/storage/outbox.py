@@ -1,0 +1,41 @@
+"""Every change to a visit, written in the transaction that made it. Notify and the dashboard read it."""
+
+import time
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from sqlalchemy import Connection, func, select
+
+from eigenwatch.messages import Verdict
+from eigenwatch.storage.tables import outbox
+
+Kind: TypeAlias = Literal["arrival", "revision", "removal", "forgotten"]
+Authority: TypeAlias = Literal["live", "rejudged", "operator"]
+
+
+@dataclass(frozen=True)
+class Event:
+    """The visit as it was just after the change. `forgotten` has only `person`, `removal` only `visit`."""
+
+    id: int
+    at: float
+    kind: Kind
+    visit: str | None
+    camera: str | None
+    person: str | None
+    verdict: Verdict | None
+    ended: bool | None
+    authority: Authority | None
+
+
+def add_event(connection: Connection, kind: Kind, **facts: Any) -> None:
+    connection.execute(outbox.insert(), {"at": time.time(), "kind": kind, **facts})
+
+
+def events_after(connection: Connection, id: int, limit: int = 500) -> list[Event]:
+    query = select(outbox).where(outbox.c.id > id).order_by(outbox.c.id).limit(limit)
+    return [Event(*row) for row in connection.execute(query)]
+
+
+def last_event(connection: Connection) -> int:
+    return connection.scalar(select(func.max(outbox.c.id))) or 0

@@ -1,0 +1,84 @@
+"""Enrolled people."""
+
+import difflib
+import secrets
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, ScalarSelect, func, select
+
+from eigenwatch.errors import NotFoundError
+from eigenwatch.names import clean_name, name_key
+from eigenwatch.storage.database import batches
+from eigenwatch.storage.tables import people, samples, visits
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    name: str
+    created: float
+    consent: str | None
+    """A reference to where their consent is recorded."""
+    expires: float | None
+    """When they will be forgotten."""
+    photos: int
+    """Enrolled and confirmed samples."""
+    learned: int
+    last_seen: float | None
+
+
+def _count(*origins: str) -> ScalarSelect[int]:
+    theirs = (samples.c.person == people.c.id, samples.c.active, samples.c.origin.in_(origins))
+    return select(func.count()).where(*theirs).scalar_subquery()
+
+
+def _people(connection: Connection, *conditions: Any, limit: int | None = None) -> list[Person]:
+    last_seen = select(visits.c.end).where(visits.c.person == people.c.id).order_by(visits.c.start.desc()).limit(1)
+    columns = people.c["id", "name", "created", "consent", "expires"]
+    query: Any = select(*columns, _count("enrolled", "confirmed"), _count("learned"), last_seen.scalar_subquery())
+    return [
+        Person(*row) for row in connection.execute(query.where(*conditions).order_by(people.c.name_key).limit(limit))
+    ]
+
+
+def list_people(
+    connection: Connection, limit: int | None = None, after: str = "", containing: str = ""
+) -> list[Person]:
+    """By name. `after` is the last name of the page before."""
+    wanted = people.c.name_key.contains(containing.casefold(), autoescape=True)
+    return _people(connection, people.c.name_key > after.casefold(), wanted, limit=limit)
+
+
+def get_person(connection: Connection, id: str) -> Person:
+    if not (found := _people(connection, people.c.id == id)):
+        raise NotFoundError("there is no such person")
+    return found[0]
+
+
+def person_named(connection: Connection, name: str) -> Person:
+    if found := _people(connection, people.c.name_key == name_key(name)):
+        return found[0]
+    near = difflib.get_close_matches(name, connection.scalars(select(people.c.name)).all(), 1)
+    raise NotFoundError(f"nobody named {name!r} is enrolled" + (f"; did you mean {near[0]!r}?" if near else ""))
+
+
+def id_of(connection: Connection, name: str) -> str | None:
+    id: str | None = connection.scalar(select(people.c.id).where(people.c.name_key == name_key(name)))
+    return id
+
+
+def names_of(connection: Connection, ids: Iterable[str]) -> dict[str, str]:
+    query = select(people.c.id, people.c.name)
+    return {id: name for batch in batches(ids) for id, name in connection.execute(query.where(people.c.id.in_(batch)))}
+
+
+def ensure_person(connection: Connection, name: str) -> str:
+    """The id of the person with this name, who is created if need be."""
+    if not (id := id_of(connection, name)):
+        id = secrets.token_hex(8)  # says nothing of the name, since it outlives a forgetting
+        values = {"id": id, "name": clean_name(name), "name_key": name_key(name), "created": time.time()}
+        connection.execute(people.insert(), values)
+    return id

@@ -1,0 +1,187 @@
+"""The site's tables. Times are seconds since 1970 UTC. A change here needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+Serial = BigInteger().with_variant(Integer, "sqlite")
+
+
+def required(name: str, kind: Any, *extras: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, *extras, nullable=False, **options)
+
+
+state = Table("state", metadata, Column("key", Text, primary_key=True), required("value", JSON))
+
+people = Table(
+    "people",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("name", Text),
+    required("name_key", Text, unique=True),
+    required("created", Double),
+    Column("consent", Text),
+    Column("expires", Double),
+)
+
+samples = Table(
+    "samples",
+    metadata,
+    Column("person", Text, ForeignKey("people.id", ondelete="CASCADE"), primary_key=True),
+    Column("id", Text, primary_key=True, index=True),
+    required("origin", Text),
+    required("active", Boolean),  # a learned sample that the model dropped stays for a rollback
+    required("created", Double),
+    Column("file", Text),
+    required("look", LargeBinary),
+    required("crop", LargeBinary),
+    Column("portrait", LargeBinary),  # the face with its surroundings, to align again with another stack
+)
+
+# What one retrain learned. Many models share it, since enrolling changes only the gallery.
+eigenspaces = Table(
+    "eigenspaces",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),  # the version that brought it
+    Column("parent", Integer),
+    required("learned", JSON),
+    required("checksum", Text),
+    required("arrays", LargeBinary),
+)
+
+models = Table(
+    "models",
+    metadata,
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    required("created", Double),
+    required("kind", Text),
+    required("reason", Text),
+    required("encoder", Text),
+    required("false_name_rate", Double),
+    required("eigenspace", Integer),
+    required("record", JSON),
+    required("checksum", Text),
+    Column("gallery", LargeBinary),
+)
+
+refusals = Table(
+    "refusals",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("created", Double),
+    required("against", Integer),
+    required("reason", Text),
+    required("record", JSON),
+)
+
+visits = Table(
+    "visits",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("camera", Text),
+    required("connection", Text),
+    required("start", Double),
+    required("end", Double),
+    required("ended", Boolean),
+    required("moving", Boolean),
+    required("box", JSON),
+    required("beside", JSON),
+    required("verdict", Text),
+    Column("person", Text),
+    Column("nearest", Text),
+    required("score", Double),
+    required("threshold", Double),
+    required("reason", Text),
+    required("model", Integer),
+    required("authority", Text),
+    required("revision", Integer),
+    required("live_revision", Integer),
+    required("stored", Double, index=True),  # when the camera last spoke of it; retention runs on this
+    Index("visits_by_time", "start", "id"),
+    Index("visits_by_person", "person", "start", "id"),
+    Index("visits_by_camera", "camera", "start", "id"),
+    Index("visits_by_verdict", "verdict", "start", "id"),
+    Index("visits_by_person_camera", "person", "camera", "start", "id"),
+    Index("visits_by_camera_verdict", "camera", "verdict", "start", "id"),
+    Index("visits_open", "ended", "stored"),
+)
+
+crops = Table(
+    "crops",
+    metadata,
+    Column("visit", Text, ForeignKey("visits.id", ondelete="CASCADE"), primary_key=True),
+    required("named", Boolean),
+    required("stored", Double),
+    required("size", Integer),
+    required("traits", LargeBinary),
+    required("jpeg", LargeBinary),
+    Index("crops_by_age", "named", "stored", "size"),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("at", Double, index=True),
+    required("kind", Text),
+    Column("visit", Text, index=True),
+    Column("camera", Text),
+    Column("person", Text),
+    Column("verdict", Text),
+    Column("ended", Boolean),
+    Column("authority", Text),
+    sqlite_autoincrement=True,
+)
+
+buffer = Table(
+    "buffer",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("camera", Text),
+    required("group", Text),
+    required("stored", Double),
+    required("size", Integer),
+    required("entry", LargeBinary),
+    required("crop", LargeBinary),
+    Index("buffer_slots", "stored", "id", "camera", "group", "size"),
+)
+
+cameras = Table("cameras", metadata, Column("name", Text, primary_key=True), required("settings", JSON))
+
+leases = Table(
+    "leases", metadata, Column("name", Text, primary_key=True), required("holder", Text), required("expires", Double)
+)
+
+tombstones = Table(
+    "tombstones",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("kind", Text),
+    required("at", Double),
+    Column("successor", Text),  # for a merged person, who they are now
+    required("finished", Boolean),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("at", Double, index=True),
+    required("actor", Text),
+    required("action", Text),
+    required("subject", Text),
+)

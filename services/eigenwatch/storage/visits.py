@@ -1,0 +1,125 @@
+"""Reading visits."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, select, tuple_
+
+from eigenwatch.codec import unpack
+from eigenwatch.errors import NotFoundError
+from eigenwatch.looks import Box, Traits
+from eigenwatch.messages import Verdict
+from eigenwatch.spreadsheet import as_text
+from eigenwatch.storage.database import Database, batches
+from eigenwatch.storage.outbox import Authority
+from eigenwatch.storage.tables import crops, people, visits
+
+PAGE = 2000
+
+
+@dataclass(frozen=True)
+class StoredVisit:
+    name: str | None
+    has_picture: bool
+    id: str
+    camera: str
+    connection: str
+    start: float
+    end: float
+    ended: bool
+    moving: bool
+    box: Box
+    verdict: Verdict
+    person: str | None
+    nearest: str | None
+    score: float
+    threshold: float
+    reason: str
+    model: int
+    authority: Authority
+    revision: int
+
+
+@dataclass(frozen=True)
+class VisitFilter:
+    person: str | None = None
+    """An id."""
+    camera: str | None = None
+    verdict: Verdict | None = None
+    since: float | None = None
+    until: float | None = None
+
+
+def select_visits(connection: Connection, *conditions: Any, limit: int | None = None) -> list[StoredVisit]:
+    """Newest first."""
+    name = select(people.c.name).where(people.c.id == visits.c.person).scalar_subquery()
+    has_picture = select(crops.c.visit).where(crops.c.visit == visits.c.id).exists()
+    query = select(name, has_picture, *(visits.c[field.name] for field in fields(StoredVisit)[2:])).where(*conditions)
+    rows = connection.execute(query.order_by(visits.c.start.desc(), visits.c.id.desc()).limit(limit))
+    return [StoredVisit(*row) for row in rows]
+
+
+def list_visits(
+    connection: Connection, wanted: VisitFilter, limit: int, before: tuple[float, str] | None = None
+) -> list[StoredVisit]:
+    """`before` is the start and id of the last visit of the page before."""
+    if wanted.person and wanted.verdict not in (None, "named"):
+        return []
+    equal = {"person": wanted.person, "camera": wanted.camera, "verdict": None if wanted.person else wanted.verdict}
+    conditions = [visits.c[column] == value for column, value in equal.items() if value is not None]
+    if wanted.since is not None:
+        conditions.append(visits.c.start >= wanted.since)
+    if wanted.until is not None:
+        conditions.append(visits.c.start < wanted.until)
+    if before:
+        conditions.append(tuple_(visits.c.start, visits.c.id) < before)
+    return select_visits(connection, *conditions, limit=limit)
+
+
+def all_visits(database: Database, wanted: VisitFilter) -> Iterator[StoredVisit]:
+    """A page at a time, so that a slow reader holds no transaction open."""
+    before = None
+    while True:
+        with database.read() as connection:
+            page = list_visits(connection, wanted, PAGE, before)
+        yield from page
+        if len(page) < PAGE:
+            return
+        before = page[-1].start, page[-1].id
+
+
+def visits_by_id(connection: Connection, ids: Iterable[str]) -> list[StoredVisit]:
+    return [visit for batch in batches(ids) for visit in select_visits(connection, visits.c.id.in_(batch))]
+
+
+def get_visit(connection: Connection, id: str) -> StoredVisit:
+    if not (found := visits_by_id(connection, [id])):
+        raise NotFoundError("there is no such visit")
+    return found[0]
+
+
+def visit_crop(connection: Connection, id: str) -> tuple[bytes, Traits]:
+    row = connection.execute(select(crops.c.jpeg, crops.c.traits).where(crops.c.visit == id)).first()
+    if row is None:
+        raise NotFoundError("this visit's picture is no longer kept")
+    return row.jpeg, unpack(row.traits, Traits)
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+
+
+def csv_lines(found: Iterable[StoredVisit]) -> Iterator[str]:
+    def line(*cells: object) -> str:
+        csv.writer(text := io.StringIO()).writerow(cells)
+        return text.getvalue()
+
+    yield line("id", "start", "end", "camera", "person", "verdict", "score", "model", "reason")
+    for visit in found:
+        where = iso_time(visit.start), iso_time(visit.end), as_text(visit.camera)
+        who = as_text(visit.name or ""), visit.verdict, round(visit.score, 2), visit.model, as_text(visit.reason)
+        yield line(visit.id, *where, *who)

@@ -1,0 +1,95 @@
+"""Following boxes from frame to frame. It knows nothing of cameras, detectors or clocks."""
+
+import math
+from collections.abc import Sequence
+
+import msgspec
+
+from eigenwatch.looks import Box
+from eigenwatch.vision.detection import centre
+
+PATIENCE = 2.0  # seconds for which a face may be hidden
+WIDTHS_A_SECOND = 10  # a brisk walk, in face widths
+FARTHEST = 3.5  # face widths
+MOST_GROWTH = 1.9
+MOVED = 0.15  # face widths from where it was first seen; a detector's jitter stays below
+
+
+class Track(msgspec.Struct):
+    """Stillness never ends a track: only looking where it was, and not finding it, does."""
+
+    box: Box
+    first_box: Box
+    start: float
+    seen: float
+    end: float
+    """The last time at which it was known to be there."""
+    missed: float | None = None
+    """Since when it has been looked for in vain."""
+    velocity: tuple[float, float] = (0, 0)
+    strayed: int = 0
+    """Frames in which it was away from where it began."""
+
+    @classmethod
+    def begin(cls, box: Box, time: float) -> "Track":
+        return cls(box, box, time, time, time)
+
+    @property
+    def is_moving(self) -> bool:
+        return self.strayed >= 2
+
+    def expected(self, time: float) -> Box:
+        left, top, width, height = self.box
+        ahead = time - self.seen if time - self.seen < 0.6 else 0  # after that it has probably stopped
+        return left + self.velocity[0] * ahead, top + self.velocity[1] * ahead, width, height
+
+    def hit(self, box: Box, time: float) -> None:
+        (x, y), (old_x, old_y), elapsed = centre(box), centre(self.box), max(time - self.seen, 0.02)
+        self.velocity = ((x - old_x) / elapsed, (y - old_y) / elapsed)
+        self.box, self.seen, self.end, self.missed = box, time, time, None
+        self.strayed += not is_in_place(box, self.first_box)
+
+    def stay(self, time: float) -> None:
+        """Nothing says that it has gone."""
+        if self.missed is None:
+            self.end = time
+
+    def miss(self, time: float) -> None:
+        if self.missed is None:
+            self.missed = time
+
+    def is_lost(self, time: float) -> bool:
+        return self.missed is not None and time - self.missed >= PATIENCE
+
+
+def is_in_place(box: Box, other: Box) -> bool:
+    return math.dist(centre(box), centre(other)) <= MOVED * other[2] and abs(math.log(box[2] / other[2])) <= 2 * MOVED
+
+
+def match(tracks: Sequence[Track], boxes: Sequence[Box], time: float) -> dict[int, int]:
+    """The index of the box for each track that has one.
+
+    Greedy: a global optimum would trade a certain pair for two doubtful ones.
+    """
+    pairs = sorted(
+        (cost, track_index, box_index)
+        for track_index, track in enumerate(tracks)
+        for box_index, box in enumerate(boxes)
+        if (cost := _cost(track, box, time)) is not None
+    )
+    matched: dict[int, int] = {}
+    taken: set[int] = set()
+    for _, track_index, box_index in pairs:
+        if track_index not in matched and box_index not in taken:
+            matched[track_index] = box_index
+            taken.add(box_index)
+    return matched
+
+
+def _cost(track: Track, box: Box, time: float) -> float | None:
+    growth = abs(math.log(box[2] / track.box[2]))
+    away = min(math.dist(centre(box), centre(place)) for place in (track.expected(time), track.box))
+    away /= (box[2] + track.box[2]) / 2
+    if growth > math.log(MOST_GROWTH) or away > min(FARTHEST, 1 + WIDTHS_A_SECOND * (time - track.end)):
+        return None
+    return away + 2 * growth + (0 if track.missed is None else 0.5)

@@ -1,0 +1,111 @@
+"""One open site: its folder, settings, adapters and stack."""
+
+import contextlib
+import os
+import stat
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from eigenwatch.errors import EigenwatchError
+from eigenwatch.gallery.current import CurrentModel
+from eigenwatch.gallery.publishing import Gallery
+from eigenwatch.settings import SETTINGS_FILE, Camera, Settings
+from eigenwatch.storage.cameras import list_cameras, seed_cameras
+from eigenwatch.storage.models import current_model
+from eigenwatch.vision.stack import Stack
+from eigenwatch.wiring.adapters import Adapters
+from eigenwatch.wiring.weights import Weights
+
+FIRST_SETTINGS = """\
+# Eigenwatch settings. Each can also come from a variable, such as EIGENWATCH_FALSE_NAME_RATE.
+
+# false_name_rate = 0.003
+
+# [[cameras]]
+# name = "door"
+# url = "rtsp://user:password@camera.local/stream"
+"""
+
+
+class Parts:
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self.folder, self.settings = folder, settings
+        _prepare(folder)
+        self.adapters = adapters = Adapters(folder, settings)
+        self.database, self.board = adapters.database, adapters.board
+        self.weights = Weights(folder, settings)
+        actor = f"uid {os.getuid()}" if hasattr(os, "getuid") else "local user"
+        self.gallery = Gallery(self.database, adapters.buffer, settings, self.stack, adapters.announce, actor)
+        self._stack: Stack | None = None
+        self._choosing = threading.Lock()
+
+    def stack(self, *, may_fall_back: bool = True) -> Stack:
+        """Loaded when first needed. A new site chooses its stack then, and never changes it by itself."""
+        with self._choosing:
+            if self._stack is None:
+                if (encoder := self.encoder()) is None:
+                    self.adopt(self.weights.for_new_site(may_fall_back=may_fall_back))
+                    encoder = self.encoder() or ""
+                if self._stack is None or self._stack.encoder.fingerprint != encoder:
+                    self._stack = self.weights.for_encoder(encoder)
+            return self._stack
+
+    def adopt(self, stack: Stack) -> None:
+        """Uses this stack from now on. A site without a model gets its first."""
+        with self.gallery.change() as change:
+            if current_model(change.connection) is None:
+                change.start_afresh("first", "the site was created", stack.encoder.fingerprint)
+        self._stack = stack
+
+    def encoder(self) -> str | None:
+        """The fingerprint of the site's encoder, without loading it."""
+        with self.database.read() as connection:
+            info = current_model(connection)
+        return info.encoder if info else None
+
+    def is_built_in(self) -> bool:
+        return not (self.encoder() or "neural:").startswith("neural:")
+
+    def current_model(self) -> CurrentModel:
+        return CurrentModel(self.database, self.settings.false_name_rate, self.stack().encoder.fingerprint)
+
+    def probes(self) -> dict[str, Callable[[], str]]:
+        """For each server that the settings name, a call that describes it or raises."""
+        return self.adapters.probes()
+
+    def seed_cameras(self) -> None:
+        seeds = [camera.within(self.folder) for camera in self.settings.cameras]
+        with self.database.write() as connection:
+            # On a cluster each host has its own settings, and most name no cameras.
+            seed_cameras(connection, seeds, complete=self.settings.cluster is None)
+
+    def cameras(self) -> list[Camera]:
+        with self.database.read() as connection:
+            return list_cameras(connection)
+
+    @contextlib.contextmanager
+    def alone(self) -> Iterator[None]:
+        """Held by `run`, and by whatever cannot happen beside it."""
+        from filelock import FileLock, Timeout
+
+        try:
+            held = FileLock(self.folder / "run.lock", timeout=0, mode=0o600, thread_local=False).acquire()
+        except Timeout:
+            raise EigenwatchError(f"`eigenwatch run` is using {self.folder}; stop it first") from None
+        with held:
+            yield
+
+
+def _prepare(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise EigenwatchError(f"{folder}: a site is a folder, and this is a file")
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with contextlib.suppress(OSError):  # a host of a cluster may mount its settings read-only
+        if folder.stat().st_mode & 0o077 and not folder.stat().st_mode & stat.S_ISVTX:  # never a shared /tmp
+            folder.chmod(0o700)
+        if not (settings := folder / SETTINGS_FILE).exists():
+            settings.touch(mode=0o600)
+            settings.write_text(FIRST_SETTINGS)
+        elif settings.stat().st_mode & 0o077:
+            settings.chmod(0o600)

@@ -1,0 +1,85 @@
+"""The threads of the services in one process."""
+
+import contextlib
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from eigenwatch.bus.interface import Bus, Consumer, Service
+from eigenwatch.bus.loop import ConsumerLoop
+from eigenwatch.errors import EigenwatchError
+from eigenwatch.messages import Topic
+
+log = logging.getLogger(__name__)
+PATIENCE = 10  # seconds for which a stop waits for a server or a disk
+
+
+class Runtime:
+    """Parts stop in the reverse of the order they started in, so each drains into the next."""
+
+    def __init__(self, bus: Bus) -> None:
+        self.bus = bus
+        self.done = threading.Event()
+        """Set when a part has failed, or there is nothing left to do."""
+        self.give_up = threading.Event()
+        self.consumers: dict[str, list[Consumer]] = {}
+        self.loops: list[ConsumerLoop] = []
+        self._failure: BaseException | None = None
+        self._started = contextlib.ExitStack()
+
+    def consume(self, name: str, topic: Topic, services: Sequence[Service]) -> None:
+        """One thread for each of the services."""
+        self.consumers[name] = consumers = [self.bus.consumer(topic, service) for service in services]
+        for service, consumer in zip(services, consumers, strict=True):
+            self.loops.append(loop := ConsumerLoop(name, service, self.bus, consumer, self.give_up))
+            self._start(name, loop.run)
+        self.on_stop(partial(self.bus.close, topic))
+
+    def background(self, name: str, work: Callable[[threading.Event], None]) -> None:
+        """`work` runs until the event that it is given is set."""
+        stop = threading.Event()
+        self._start(name, partial(work, stop))
+        self.on_stop(stop.set)
+
+    def every(self, name: str, seconds: float, work: Callable[[], object]) -> None:
+        """Now, and then again and again, whether or not it could finish the last time."""
+
+        def repeat(stop: threading.Event) -> None:
+            last_problem = ""
+            while not stop.is_set():
+                try:
+                    work()
+                    last_problem = ""
+                except EigenwatchError as error:
+                    if str(error) != last_problem:
+                        log.warning("%s will try again: %s", name, last_problem := str(error))
+                stop.wait(seconds)
+
+        self.background(name, repeat)
+
+    def on_stop(self, callback: Callable[[], object]) -> None:
+        self._started.callback(callback)
+
+    def __enter__(self) -> "Runtime":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        (timer := threading.Timer(PATIENCE, self.give_up.set)).start()
+        try:
+            self._started.close()
+        finally:
+            timer.cancel()
+        if self._failure:
+            raise self._failure
+
+    def _start(self, name: str, work: Callable[[], None]) -> None:
+        def guarded() -> None:
+            try:
+                work()
+            except BaseException as error:
+                self._failure = self._failure or error
+                self.done.set()
+
+        (thread := threading.Thread(target=guarded, name=name, daemon=True)).start()
+        self.on_stop(thread.join)

@@ -1,0 +1,101 @@
+"""Recorded files through the same services as cameras, as fast as they will go."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+from eigenwatch.bus.memory import MemoryBus
+from eigenwatch.detect.service import Detect
+from eigenwatch.errors import EigenwatchError, InputError
+from eigenwatch.ingest.recording import Recording
+from eigenwatch.looks import Box
+from eigenwatch.messages import Message, Visit
+from eigenwatch.parallel import CORES
+from eigenwatch.recognize.service import Recognize
+from eigenwatch.record.service import Record
+from eigenwatch.storage.database import scratch_database
+from eigenwatch.storage.people import names_of
+from eigenwatch.storage.visits import StoredVisit, visits_by_id
+from eigenwatch.wiring.parts import Parts
+from eigenwatch.wiring.runtime import Runtime
+
+
+@dataclass
+class Played:
+    recording: Recording
+    visits: list[StoredVisit] = field(default_factory=list)
+    problem: str | None = None
+
+
+class _Collect:
+    """Record's work, and a note of which visits to read back."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self._records = records
+        self.ids: set[str] = set()
+
+    def handle(self, visit: Visit) -> list[Message]:
+        self.ids.add(visit.id)
+        return [message for record in self._records for message in record.handle(visit)]
+
+
+def play_recordings(
+    parts: Parts,
+    recordings: Sequence[Recording],
+    *,
+    keep: bool,
+    stop: threading.Event,
+    progress: Callable[[float], None],
+    trace: Callable[[str, float, Box], None] | None,
+) -> list[Played]:
+    """`progress` is told the share that is done."""
+    stack, settings, scratch = parts.stack(), parts.settings, scratch_database()
+    collect = _Collect([Record(scratch, True), *[Record(parts.database, settings.keep.unknown_people)] * keep])
+    played = [Played(recording) for recording in recordings]
+    done, total = dict.fromkeys(recordings, 0.0), sum(recording.seconds for recording in recordings) or 1
+
+    def play(runtime: Runtime, queue: list[Played]) -> None:
+        for each in queue:
+
+            def advance(seconds: float, recording: Recording = each.recording) -> None:
+                done[recording] = seconds
+                progress(min(1, sum(done.values()) / total))
+                if runtime.done.is_set():
+                    stop.set()
+
+            try:
+                each.recording.play(runtime.bus, settings.shortest_visit, stop, advance)
+            except InputError as error:
+                each.problem = str(error)
+
+    by_camera = defaultdict(list)  # one camera's files play in turn, since detect follows one stream for each
+    for each in played:
+        by_camera[each.recording.camera.name].append(each)
+    with Runtime(MemoryBus()) as runtime:
+        runtime.give_up.set()  # somebody is waiting: a full disk is an error, not something to sit out
+        runtime.consume("record", "visits", [collect])
+        arguments = stack.encoder, parts.current_model(), parts.gallery.buffer if keep else None
+        workers = range(min(len(by_camera), CORES))
+        runtime.consume("recognize", "faces", [Recognize(*arguments, settings.keep.unknown_people) for _ in workers])
+        runtime.consume("detect", "frames", [Detect(stack, trace) for _ in workers])
+        # The largest first, so that the cores finish together.
+        queues = sorted(by_camera.values(), key=lambda queue: -sum(e.recording.path.stat().st_size for e in queue))
+        with ThreadPoolExecutor(CORES + 1) as pool:
+            try:
+                list(pool.map(lambda queue: play(runtime, queue), queues))
+            except BaseException:
+                stop.set()
+                raise
+    if lost := sum(loop.set_aside for loop in runtime.loops):
+        raise EigenwatchError(f"{lost} frames or faces could not be processed, so the scan is incomplete")
+    with scratch.read() as connection:
+        visits = sorted(visits_by_id(connection, collect.ids), key=lambda visit: (visit.start, visit.id))
+    scratch.close()
+    with parts.database.read() as connection:
+        names = names_of(connection, {visit.person for visit in visits if visit.person})
+    origins = {(each.recording.camera.name, each.recording.connection): each for each in played}
+    for visit in visits:
+        origins[visit.camera, visit.connection].visits.append(replace(visit, name=names.get(visit.person or "")))
+    return played

@@ -1,0 +1,91 @@
+"""Starting any of the services in this process."""
+
+import os
+import socket
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import partial
+
+from eigenwatch.detect.service import Detect
+from eigenwatch.gallery.current import CurrentModel
+from eigenwatch.ingest.service import Ingest
+from eigenwatch.parallel import CORES
+from eigenwatch.recognize.service import Recognize
+from eigenwatch.record.service import Record
+from eigenwatch.record.upkeep import keep_up
+from eigenwatch.retrain.service import Retrain
+from eigenwatch.settings import Camera
+from eigenwatch.storage.board import ProcessStatus, post_process
+from eigenwatch.wiring.parts import Parts
+from eigenwatch.wiring.retrain_child import spawn_retrain
+from eigenwatch.wiring.runtime import Runtime
+
+SERVICES = ("dashboard", "notify", "retrain", "record", "recognize", "detect", "ingest")
+"""In the order in which they start: each before whatever feeds it."""
+WORKERS = max(1, CORES // 2)  # of detect and of recognize; decoding takes the other cores
+MODEL_CHECK_SECONDS = 0.5
+UPKEEP_SECONDS = 30
+
+
+class Services:
+    def __init__(self, parts: Parts, runtime: Runtime, cameras: Sequence[Camera] | None = None) -> None:
+        """`cameras` are run instead of the site's."""
+        self._parts, self._runtime, self._cameras = parts, runtime, cameras
+        self._current: CurrentModel | None = None
+        self._record: Record | None = None
+
+    def start(self, names: Collection[str]) -> None:
+        starters: dict[str, Callable[[], None]] = {name: getattr(self, f"_start_{name}") for name in SERVICES}
+        for name, start in starters.items():
+            if name in names:
+                start()
+        self._runtime.every("status", 1, partial(self._post_status, [name for name in SERVICES if name in names]))
+
+    def _start_dashboard(self) -> None:
+        from eigenwatch.wiring.dashboard import start_dashboard
+
+        start_dashboard(self._parts, self._runtime)
+
+    def _start_notify(self) -> None:
+        from eigenwatch.wiring.notify import start_notify
+
+        start_notify(self._parts, self._runtime)
+
+    def _start_retrain(self) -> None:
+        parts = self._parts
+        self._runtime.background("retrain", Retrain(parts.gallery, partial(spawn_retrain, parts)).run)
+
+    def _start_record(self) -> None:
+        parts = self._parts
+        self._record = Record(parts.database, parts.settings.keep.unknown_people)
+        self._runtime.every("upkeep", UPKEEP_SECONDS, partial(keep_up, replace(parts.gallery, actor="upkeep")))
+        self._runtime.consume("record", "visits", [self._record])
+
+    def _start_recognize(self) -> None:
+        parts = self._parts
+        self._current = current = parts.current_model()
+        self._runtime.every("model reloading", MODEL_CHECK_SECONDS, current.refresh)
+        arguments = parts.stack().encoder, current, parts.gallery.buffer, parts.settings.keep.unknown_people
+        self._runtime.consume("recognize", "faces", [Recognize(*arguments) for _ in range(WORKERS)])
+
+    def _start_detect(self) -> None:
+        self._runtime.consume("detect", "frames", [Detect(self._parts.stack()) for _ in range(WORKERS)])
+
+    def _start_ingest(self) -> None:
+        parts, runtime, given = self._parts, self._runtime, self._cameras
+        parts.seed_cameras()
+        ingest = Ingest(lambda: given or parts.cameras(), runtime.bus, parts.board, parts.settings.shortest_visit)
+        runtime.background("ingest", ingest.run)
+        if given:
+            runtime.every("ending", 0.2, lambda: runtime.done.set() if ingest.is_finished else None)
+
+    def _post_status(self, services: list[str]) -> None:
+        status = ProcessStatus(
+            process=f"{socket.gethostname()}:{os.getpid()}",
+            services=services,
+            lag={name: sum(each.lag() for each in consumers) for name, consumers in self._runtime.consumers.items()},
+            dead_letters=sum(loop.set_aside for loop in self._runtime.loops),
+            model=self._current.published.version if self._current else None,
+            latency=self._record.latency() if self._record else None,
+        )
+        post_process(self._parts.board, status)

@@ -1,0 +1,65 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from eigenwatch.demo.faces import orl_photos
+from tests.support.commands import Command
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """No test sees the developer's own site or settings, or reaches for the hub."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("EIGENWATCH_") and not name.startswith("EIGENWATCH_TEST_"):
+                patch.delenv(name)
+        patch.setenv("EIGENWATCH_SITE", str(tmp_path_factory.mktemp("default") / "site"))
+        patch.setenv("EIGENWATCH_DASHBOARD__PORT", "0")
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        yield
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    """A folder with `weights/`, `data/` and `tools/`; see docs/development.md."""
+    folder = os.environ.get("EIGENWATCH_TEST_DATA")
+    if not folder or not Path(folder, "weights").is_dir():
+        pytest.skip("set EIGENWATCH_TEST_DATA to the folder of test weights and faces")
+    return Path(folder).absolute()
+
+
+@pytest.fixture(scope="session")
+def weights(test_data):
+    return test_data / "weights"
+
+
+@pytest.fixture(scope="session")
+def orl():
+    """Packaged ORL photos by subject, the subjects with most first."""
+    return orl_photos()
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """The real command, on a new site with the built-in stack."""
+    with Command(tmp_path / "site") as command:
+        yield command
+
+
+@pytest.fixture
+def neural_cli(tmp_path, weights):
+    with Command(tmp_path / "site", EIGENWATCH_WEIGHTS=str(weights)) as command:
+        yield command
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"nothing may be skipped in CI: {report.longrepr}"
+    return report
