@@ -1,0 +1,1 @@
+"""Telling others about visits: MQTT with Home Assistant discovery, and signed webhooks."""

@@ -1,0 +1,19 @@
+"""The cameras that notify speaks of."""
+
+from sqlalchemy import Connection, select
+
+from eigenwatch.errors import UnavailableError
+from eigenwatch.storage.board import Board, camera_statuses
+from eigenwatch.storage.tables import cameras
+
+
+def listed_cameras(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(cameras.c.name)))
+
+
+def running_cameras(board: Board) -> dict[str, bool]:
+    """Whether each is up. Those on `run`'s command line are known only from here."""
+    try:
+        return {name: status.state == "up" for name, status in camera_statuses(board).items()}
+    except UnavailableError:
+        return {}

@@ -1,0 +1,41 @@
+"""Taking people who are no longer enrolled off the broker."""
+
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import Connection, select
+
+from eigenwatch.errors import UnavailableError
+from eigenwatch.notify.broker import Broker
+from eigenwatch.notify.retained import Retained
+from eigenwatch.notify.topics import Topics, person_in
+from eigenwatch.storage.board import Board
+from eigenwatch.storage.database import Database
+from eigenwatch.storage.tables import tombstones
+
+RECENTLY_BURIED = 1000
+
+
+def traces(found: Mapping[str, bytes], enrolled: Collection[str]) -> list[str]:
+    """The topics whose message is about somebody who was forgotten or merged."""
+    return [topic for topic, payload in found.items() if (id := person_in(topic, payload)) and id not in enrolled]
+
+
+def buried_topics(connection: Connection, topics: Topics) -> list[str]:
+    """Cleared unseen, since a broker under load may leave messages out when it lists what it retains."""
+    latest = select(tombstones.c.id).where(tombstones.c.kind == "person").order_by(tombstones.c.at.desc())
+    return [topic for id in connection.scalars(latest.limit(RECENTLY_BURIED)) for topic in topics.of_person(id)]
+
+
+def erase_traces(broker: Broker, database: Database, board: Board, topics: Topics) -> None:
+    """Works with or without a running service, and looks again afterwards: a broker refuses a write in silence."""
+    wanted = Retained(topics, board)
+    for attempt in range(3):
+        found = broker.retained(topics.filters, topics.marker)
+        with database.read() as connection:
+            wanted.refresh(connection)
+            left = traces(found, wanted.names)
+            stale = left if attempt else dict.fromkeys(left + buried_topics(connection, topics))
+        if attempt and not left:
+            return
+        broker.send([(topic, wanted.messages.get(topic, b"")) for topic in stale], retain=True)
+    raise UnavailableError(f"the MQTT broker still holds {left[0]}; this user must be allowed to write there")

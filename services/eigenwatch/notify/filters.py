@@ -1,0 +1,67 @@
+"""Which arrivals a webhook wants. Its settings give names, which can be mistyped, and can change."""
+
+import difflib
+from collections.abc import Collection, Iterator, Sequence
+
+from sqlalchemy import Connection, or_, select
+
+from eigenwatch.names import derived_id
+from eigenwatch.settings.notify import Webhook
+from eigenwatch.storage.database import Database, batches
+from eigenwatch.storage.deliveries import Arrival
+from eigenwatch.storage.state import get_state, set_state
+from eigenwatch.storage.tables import people
+from eigenwatch.storage.tombstones import buried
+
+MEANT = "webhook_people"
+
+
+def people_meant(connection: Connection, webhooks: Sequence[Webhook]) -> dict[str, str]:
+    """For each entry of a `people` filter, whoever has that name or id, or failing that whoever last had it."""
+    entries = {entry.casefold() for webhook in webhooks for entry in webhook.people or ()}
+    remembered = get_state(connection, MEANT, {}) if entries else {}
+    before = {entry: id for entry in entries if (id := remembered.get(derived_id(entry)))}
+    successors = buried(connection, before.values())
+    meant = {entry: now for entry, id in before.items() if (now := successors.get(id, id))}
+    for batch in batches(entries):
+        found = select(people.c.id, people.c.name_key).where(or_(people.c.id.in_(batch), people.c.name_key.in_(batch)))
+        meant |= {entry: id for id, name in connection.execute(found) for entry in (id, name) if entry in entries}
+    return meant
+
+
+def remember_people(database: Database, webhooks: Sequence[Webhook]) -> None:
+    """So that a filter follows a person through a rename or a merge. No name is stored."""
+    with database.read() as connection:
+        meant = {derived_id(entry): id for entry, id in people_meant(connection, webhooks).items()}
+        if meant == get_state(connection, MEANT, {}):
+            return
+    with database.write() as connection:
+        set_state(connection, MEANT, meant)
+
+
+def wants(webhook: Webhook, arrival: Arrival, meant: dict[str, str]) -> bool:
+    if webhook.cameras and arrival.camera.casefold() not in map(str.casefold, webhook.cameras):
+        return False
+    if arrival.person is None:
+        return webhook.wants_unknown
+    return webhook.people is None or any(meant.get(entry.casefold()) == arrival.person for entry in webhook.people)
+
+
+def mistakes(
+    connection: Connection, webhook: Webhook, cameras: Collection[str], *, keep_unknown: bool, suggest: bool = False
+) -> Iterator[str]:
+    """Each part of a filter that matches nothing. Only a suggestion holds a name, so a log can do without."""
+    meant, known = people_meant(connection, [webhook]), {name.casefold() for name in cameras}
+    names = connection.scalars(select(people.c.name)).all() if suggest else ()
+    for place, entry in enumerate(webhook.people or (), 1):
+        if entry.casefold() not in meant:
+            yield f"people[{place}] is nobody who is enrolled{_suggestion(entry, names)}"
+    for place, entry in enumerate(webhook.cameras or (), 1):
+        if entry.casefold() not in known:
+            yield f"cameras[{place}] is none of the site's cameras{_suggestion(entry, cameras)}"
+    if not keep_unknown and (webhook.unknown or webhook.people == []):
+        yield "it asks for strangers, but with keep.unknown_people = false there is no record of them"
+
+
+def _suggestion(entry: str, names: Collection[str]) -> str:
+    return "".join(f" (did you mean {near!r}?)" for near in difflib.get_close_matches(entry, names, 1))

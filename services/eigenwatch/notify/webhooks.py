@@ -1,0 +1,104 @@
+"""A queue for each webhook, kept in the database and emptied by a thread of its own."""
+
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from eigenwatch.errors import UnavailableError
+from eigenwatch.names import derived_id
+from eigenwatch.notify import metrics
+from eigenwatch.notify.filters import people_meant, wants
+from eigenwatch.notify.payload import describe
+from eigenwatch.notify.posting import Receiver
+from eigenwatch.settings.notify import Webhook
+from eigenwatch.storage import deliveries
+from eigenwatch.storage.database import Database
+from eigenwatch.storage.deliveries import Arrival, Delivery
+
+log = logging.getLogger(__name__)
+LONGEST_RETRY = 60  # seconds between two attempts at one post
+LONGEST_PAUSE = 15  # seconds between two attempts at a receiver that takes nothing
+
+
+class Sender:
+    def __init__(self, database: Database, folder: Path, webhooks: Sequence[Webhook], index: int) -> None:
+        self.webhook = webhook = webhooks[index]
+        self.label = str(index + 1)
+        # Its queue stays its own when others are added, or when its secret or its filters change.
+        self.id = derived_id(webhook.url, sum(other.url == webhook.url for other in webhooks[:index]))
+        self.wake = threading.Event()
+        self._database, self._receiver = database, Receiver(webhook, folder)
+        self._failures, self._problem, self._posted = 0, "", ""
+        self._accepted, self._failed = (metrics.POSTS.labels(self.label, each) for each in ("accepted", "failed"))
+        self._expired = metrics.EXPIRED.labels(self.label)
+
+    def step(self) -> float:
+        """Makes one attempt, if one is due. Returns how many seconds to wait, unless woken."""
+        now = time.time()
+        with self._database.read() as connection:
+            delivery = deliveries.next_delivery(connection, self.id, now)
+            payload = describe(connection, delivery.arrival) if delivery and not delivery.camera_is_removed else None
+        if delivery is None:
+            return 1
+        if delivery.arrival.at < now - self.webhook.retry_hours * 3600:
+            self.trim()
+        elif delivery.id == self._posted:  # a full disk must not repeat it again and again
+            self._reschedule(delivery, None)
+        elif payload is None:
+            with self._database.write() as connection:
+                deliveries.discard(connection, [delivery.id])
+        else:
+            try:
+                self._receiver.post(payload)
+            except UnavailableError as error:
+                return self._try_later(delivery, str(error))
+            self._finish(delivery)
+        return 0
+
+    def trim(self) -> None:
+        """Keeps the queue within its limits of age and size."""
+        with self._database.read() as connection:
+            overdue = deliveries.overdue(connection, self.id, time.time() - self.webhook.retry_hours * 3600)
+            metrics.WAITING.labels(self.label).set(deliveries.count_waiting(connection, self.id) - len(overdue))
+        if overdue:
+            with self._database.write() as connection:
+                deliveries.discard(connection, overdue)
+            self._expired.inc(len(overdue))
+            log.warning("webhook %s: gave up %d posts that were too old or too many", self.label, len(overdue))
+
+    def _finish(self, delivery: Delivery) -> None:
+        self._accepted.inc()
+        if self._problem:
+            log.info("webhook %s has resumed", self.label)
+        self._failures, self._problem, self._posted = 0, "", delivery.id
+        self._reschedule(delivery, None)
+
+    def _try_later(self, delivery: Delivery, problem: str) -> float:
+        self._failed.inc()
+        if problem != self._problem:
+            log.warning("webhook %s will try again: %s", self.label, problem)
+        self._failures, self._problem = self._failures + 1, problem
+        self._reschedule(delivery, time.time() + _back_off(delivery.attempts, LONGEST_RETRY))
+        return _back_off(self._failures - 1, LONGEST_PAUSE)
+
+    def _reschedule(self, delivery: Delivery, due: float | None) -> None:
+        with self._database.write() as connection:
+            deliveries.reschedule(connection, delivery, due)
+
+
+def _back_off(failures: int, longest: float) -> float:
+    return min(longest, 2.0 ** min(failures, 16))
+
+
+def enqueue(senders: Sequence[Sender], connection: Connection, arrivals: Sequence[Arrival]) -> None:
+    meant = people_meant(connection, [sender.webhook for sender in senders]) if arrivals else {}
+    for sender in senders:
+        for arrival in arrivals:
+            if wants(sender.webhook, arrival, meant) and not deliveries.is_cooling_down(
+                connection, sender.id, arrival, sender.webhook.cooldown_seconds
+            ):
+                deliveries.enqueue(connection, derived_id(sender.id, arrival.visit, arrival.person), sender.id, arrival)
