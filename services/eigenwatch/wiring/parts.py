@@ -15,6 +15,7 @@ from eigenwatch.storage.cameras import list_cameras, seed_cameras
 from eigenwatch.storage.models import current_model
 from eigenwatch.vision.stack import Stack
 from eigenwatch.wiring.adapters import Adapters
+from eigenwatch.wiring.notify import notify_probes
 from eigenwatch.wiring.weights import Weights
 
 FIRST_SETTINGS = """\
@@ -72,7 +73,7 @@ class Parts:
 
     def probes(self) -> dict[str, Callable[[], str]]:
         """For each server that the settings name, a call that describes it or raises."""
-        return self.adapters.probes()
+        return self.adapters.probes() | notify_probes(self)
 
     def seed_cameras(self) -> None:
         seeds = [camera.within(self.folder) for camera in self.settings.cameras]
