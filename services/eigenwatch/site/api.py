@@ -30,6 +30,7 @@ from eigenwatch.storage.models import ModelInfo, list_models
 from eigenwatch.storage.people import Person, list_people, person_named
 from eigenwatch.storage.visits import StoredVisit, VisitFilter, all_visits
 from eigenwatch.vision.stack import Stack, built_in_stack
+from eigenwatch.wiring.notify import forget_outside
 from eigenwatch.wiring.parts import Parts
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -189,11 +190,15 @@ class Site:
             person = self.person(name)
         except InputError:
             forget_overdue(self._gallery)  # the name is gone by the time that most erasures can be interrupted
+            forget_outside(self.parts)
             raise
         forget(self._gallery, person.id)
-        with contextlib.suppress(EigenwatchError):  # the erasure is complete, and the schedule will catch up
-            run_retrain(self._gallery, scheduled=True)
-            rejudge(self._gallery)
+        try:
+            forget_outside(self.parts, person.name)
+        finally:
+            with contextlib.suppress(EigenwatchError):  # the site's erasure is complete, and the schedule will catch up
+                run_retrain(self._gallery, scheduled=True)
+                rejudge(self._gallery)
 
     def install_weights(self, source: PathLike | None = None, *, built_in: bool = False) -> int:
         """Moves the site to a folder of weights, the default ones or the built-in stack. Returns the version."""
