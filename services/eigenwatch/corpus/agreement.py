@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenwatch.looks import Floats
 
-COPY = 0.92  # likeness above which two faces come from one photograph
+COPY = 0.92  # likeness above which two faces are one photograph, or as good as, and so one witness
 DOMINANT = 2  # times the prominence of another face
 MAX_WITNESSES = 300  # faces that the others are compared with, so that time grows linearly
 PRIOR_PAIRS = 30
@@ -63,7 +63,7 @@ def agree(faces: Faces, strangers: Strangers, bar: float) -> Agreement | None:
     usable = np.flatnonzero(faces.usable)
     if len(usable) > MAX_WITNESSES:
         usable = np.random.default_rng(0).choice(usable, MAX_WITNESSES, replace=False)
-    witnesses = usable[originals(faces.vectors[usable], strangers) == np.arange(len(usable))]
+    witnesses = usable[unrepeated(faces.vectors[usable], strangers)]
     subject = _largest_group(faces, witnesses, strangers, bar)
     if len(subject) < 2:
         return None
@@ -76,17 +76,13 @@ def agree(faces: Faces, strangers: Strangers, bar: float) -> Agreement | None:
     return Agreement(scores, contested=True)
 
 
-def originals(vectors: Floats, strangers: Strangers) -> Floats:
-    """For each row, the earlier row that it is a copy of, or else itself."""
-    first = np.arange(len(vectors))
-    for start in range(0, len(vectors), MAX_WITNESSES):
-        end = start + MAX_WITNESSES
-        copies = np.tril(strangers.likeness(vectors[start:end], vectors[:end]) > COPY, start - 1)
-        for row in np.flatnonzero(copies.any(1)):
-            # Only an original can be copied, or a slow burst of shots would chain into one.
-            if (earlier := np.flatnonzero(copies[row] & (first[:end] == np.arange(copies.shape[1])))).size:
-                first[start + row] = earlier[0]
-    return first
+def unrepeated(vectors: Floats, strangers: Strangers) -> list[int]:
+    """Of the first `MAX_WITNESSES` rows, those that are not copies of an earlier one."""
+    rows: list[int] = []
+    for row, vector in enumerate(vectors[:MAX_WITNESSES]):
+        if not (strangers.likeness(vectors[rows], vector) > COPY).any():
+            rows.append(row)
+    return rows
 
 
 def _largest_group(faces: Faces, among: Floats, strangers: Strangers, bar: float) -> Floats:
@@ -118,7 +114,8 @@ def _best_of_each_photo(faces: Faces, among: Floats, scores: Floats, bar: float)
 def _scores(faces: Faces, group: Floats, strangers: Strangers, rows: Floats | slice = slice(None)) -> Floats:
     members = faces.vectors[group]
     likeness = strangers.likeness(faces.vectors[rows], members)
-    independent = (faces.photos[rows, None] != faces.photos[group]) & (likeness <= COPY)
+    own_copy = (likeness > COPY) & (likeness == likeness.max(1, keepdims=True))
+    independent = (faces.photos[rows, None] != faces.photos[group]) & ~own_copy
     count = np.maximum(independent.sum(1), 1)
     within = max(0, (strangers.likeness(members, members).sum() - len(group)) / (len(group) * (len(group) - 1)))
     length = np.sqrt(count * (1 + (count - 1) * within))  # of the sum of that many members

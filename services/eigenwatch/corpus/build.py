@@ -15,7 +15,7 @@ from eigenwatch.archive.manifest import Entry, Outcome
 from eigenwatch.archive.progress import Track, untracked
 from eigenwatch.corpus.destination import Destination
 from eigenwatch.corpus.filenames import Namer
-from eigenwatch.corpus.ledger import Ledger, Listed
+from eigenwatch.corpus.ledger import Ledger, Listed, Waiting, storable
 from eigenwatch.corpus.method import Candidate, Examined, Method, Verdict, to_jpeg
 from eigenwatch.corpus.report import write_report
 from eigenwatch.errors import EigenwatchError, InputError
@@ -36,6 +36,10 @@ class Summary:
     examined: int
     """Files that this run read; the rest were known from an earlier one."""
     notes: list[str]
+
+    @property
+    def skipped(self) -> int:
+        return sum(self.counts[outcome] for outcome in SKIPPED)
 
 
 def build_corpus(
@@ -59,10 +63,9 @@ def build_corpus(
             counts, people = _judge(ledger, method, destination, track, notes)
             destination.write_manifest(ledger)
             write_report(folder, method.description, counts, notes, ledger.judged())
-            if any(counts[outcome] for outcome in SKIPPED):
-                for entry in ledger.judged():
-                    if entry.outcome in SKIPPED:
-                        skipped(entry)
+            for entry in ledger.judged():
+                if entry.outcome in SKIPPED:
+                    skipped(entry)
     except (OSError, sqlite3.Error) as error:
         raise EigenwatchError(f"{folder}: cannot write the corpus ({_cause(error)})") from error
     return Summary(counts, people, examined, notes)
@@ -75,15 +78,14 @@ def _cause(error: Exception) -> str:
 
 
 def _examine(ledger: Ledger, method: Method, track: Track) -> int:
-    def work(waiting: tuple[str, Path]) -> tuple[str, tuple[list[Candidate], list[bytes]] | InputError]:
-        stamp, file = waiting
+    def work(waiting: Waiting) -> tuple[str, tuple[list[Candidate], list[bytes]] | InputError]:
         try:
-            photo = read_photo(file)
+            photo = read_photo(waiting.file)
         except InputError as error:
-            return stamp, error
-        found = method.examine(photo)
+            return waiting.stamp, error
+        found = method.examine(photo, waiting.alone)
         pictures = [crop for _, crop in found] or [resized(photo.pixels, CROP_SIDE / max(photo.pixels.shape))]
-        return stamp, ([face for face, _ in found], [to_jpeg(picture) for picture in pictures])
+        return waiting.stamp, ([face for face, _ in found], [to_jpeg(picture) for picture in pictures])
 
     count, waiting = ledger.waiting()
     for done, (stamp, result) in enumerate(track(in_parallel(work, waiting), "Finding faces", count), 1):
@@ -115,7 +117,9 @@ def _judge(
 
 
 def _verdicts(ledger: Ledger, method: Method, photos: list[Listed]) -> list[Verdict]:
-    faces = [Examined(one.file.name, one.faces, partial(ledger.picture, one.stamp)) for one in photos if one.faces]
+    faces = [
+        Examined(storable(one.file.name), one.faces, partial(ledger.picture, one.stamp)) for one in photos if one.faces
+    ]
     judged = iter(method.judge(faces) if faces else [])
     return [next(judged) if photo.faces else _without_face(photo) for photo in photos]
 

@@ -8,11 +8,13 @@ import numpy as np
 
 from eigenwatch.archive.manifest import Outcome
 from eigenwatch.archive.prominence import prominence
-from eigenwatch.corpus.agreement import DOMINANT, Agreement, Faces, Strangers, agree, originals
+from eigenwatch.corpus.agreement import DOMINANT, Agreement, Faces, Strangers, agree, unrepeated
+from eigenwatch.corpus.copies import find_copies
 from eigenwatch.corpus.method import Candidate, Examined, Method, Verdict
 from eigenwatch.looks import Floats, Pixels
 from eigenwatch.parallel import in_parallel
-from eigenwatch.photos import Photo, read_photo
+from eigenwatch.photos import Photo
+from eigenwatch.vision.align import CROP_SIDE
 from eigenwatch.vision.faces import Face, find_faces
 from eigenwatch.vision.quality import flaw, quality
 from eigenwatch.vision.stack import Stack
@@ -37,34 +39,34 @@ class ConfidenceMethod(Method):
     def __init__(self, stack: Stack) -> None:
         self._stack = stack
         self._bar = BUILT_IN_BAR if stack.is_built_in else BAR
-        self._strangers = GRADIENT_STRANGERS
+        dimensions = len(stack.encoder.encode(np.zeros((CROP_SIDE, CROP_SIDE, 3), np.uint8)))
+        self._prior = GRADIENT_STRANGERS if stack.is_built_in else Strangers(0, 1.1 / dimensions**0.5)
+        self._strangers = self._prior
         self.fingerprint = f"confidence:1:{stack.encoder.fingerprint}"
         kind = "built-in" if stack.is_built_in else "neural"
         self.description = f"agreement between each person's photos, on the {kind} stack"
 
-    def examine(self, photo: Photo) -> list[tuple[Candidate, Pixels]]:
-        """Encoding is most of the cost, so faces in the background wait until the main one is in doubt."""
+    def examine(self, photo: Photo, alone: bool) -> list[tuple[Candidate, Pixels]]:
+        """Encoding is most of the cost, so it waits until a face has others to be compared with."""
         faces = find_faces(self._stack.detector, photo.pixels, photo.scale)
         found = sorted(((self._candidate(face, photo), face.crop) for face in faces), key=lambda x: -x[0].prominence)
-        for face, crop in found:
-            if face.prominence * DOMINANT > found[0][0].prominence:
-                face.features = self._stack.encoder.encode(crop).tobytes()
+        for face, crop in found[: 0 if alone else _in_foreground([face for face, _ in found])]:
+            face.features = self._stack.encoder.encode(crop).tobytes()
         return found
 
     def prepare(self, files: Sequence[Path], faces: Sequence[Candidate]) -> list[str]:
-        if faces:
-            vectors = np.array([face.vector for face in faces])
-            prior = GRADIENT_STRANGERS if self._stack.is_built_in else Strangers(0, 1.1 / np.sqrt(vectors.shape[1]))
-            self._strangers = prior.updated(vectors)
+        if vectors := [face.vector for face in faces if face.features]:
+            self._strangers = self._prior.updated(np.array(vectors))
         return [WEAK_STACK] if self._stack.is_built_in else []
 
     def judge(self, photos: Sequence[Examined]) -> list[Verdict]:
         if len(photos) == 1:
             return [_alone(photos[0])]
+        self._encode(photos, background=False)  # of a photo that was alone in an earlier run
         verdicts = self._by_agreement(photos)
         doubtful = [photo for photo, verdict in zip(photos, verdicts, strict=True) if self._in_doubt(verdict)]
         # With many in doubt, the faces that agree may be a companion's.
-        if self._encode_background(photos if len(doubtful) > len(photos) / 10 else doubtful):
+        if self._encode(photos if len(doubtful) > len(photos) / 10 else doubtful, background=True):
             verdicts = self._by_agreement(photos)
         return self._without_copies(photos, verdicts)
 
@@ -78,9 +80,15 @@ class ConfidenceMethod(Method):
     def _in_doubt(self, verdict: Verdict) -> bool:
         return verdict.outcome is Outcome.AMBIGUOUS or (verdict.score or 0) < self._bar + CLEAR
 
-    def _encode_background(self, photos: Sequence[Examined]) -> bool:
-        waiting = [(photo, index) for photo in photos for index, face in enumerate(photo.faces) if not face.features]
-        crops = (read_photo(photo.crop(index)).pixels for photo, index in waiting)
+    def _encode(self, photos: Sequence[Examined], *, background: bool) -> bool:
+        """Whether any face was still waiting."""
+        waiting = [
+            (photo, index)
+            for photo in photos
+            for index in range(len(photo.faces) if background else _in_foreground(photo.faces))
+            if not photo.faces[index].features
+        ]
+        crops = (photo.crop(index) for photo, index in waiting)
         for (photo, index), vector in zip(waiting, in_parallel(self._stack.encoder.encode, crops), strict=True):
             photo.faces[index].features = vector.tobytes()
         return bool(waiting)
@@ -98,7 +106,7 @@ class ConfidenceMethod(Method):
 
     def _undecided(self, photos: Sequence[Examined], agreement: Agreement | None) -> list[Verdict]:
         leading = np.array([photo.faces[0].vector for photo in photos if not photo.faces[0].flaw])
-        if not agreement and not originals(leading, self._strangers).any():  # one good photograph, and its copies
+        if not agreement and len(unrepeated(leading, self._strangers)) < 2:  # one good photograph, and its copies
             return [_alone(photo) for photo in photos]
         reason = "two people recur equally often under this name" if agreement else "no two photos of this person agree"
         doubt = Verdict(Outcome.AMBIGUOUS, reason)
@@ -108,19 +116,23 @@ class ConfidenceMethod(Method):
         chosen = [photo.faces[verdict.face] for photo, verdict in zip(photos, verdicts, strict=True)]
         kept = [number for number, verdict in enumerate(verdicts) if verdict.outcome is Outcome.KEPT]
         kept.sort(key=lambda number: -chosen[number].quality)
-        firsts = originals(np.array([chosen[number].vector for number in kept]), self._strangers)
-        for number, first in zip(kept, firsts, strict=True):
-            if kept[first] != number:
-                reason = f"the same picture as {photos[kept[first]].name}"
-                verdicts[number] = replace(verdicts[number], outcome=Outcome.DUPLICATE, reason=reason)
+        vectors = np.array([chosen[number].vector for number in kept])
+        copies = find_copies(vectors, lambda row: photos[kept[row]].crop(verdicts[kept[row]].face), self._strangers)
+        for row, original in copies.items():
+            reason = f"the same picture as {photos[kept[original]].name}"
+            verdicts[kept[row]] = replace(verdicts[kept[row]], outcome=Outcome.DUPLICATE, reason=reason)
         return verdicts
 
 
+def _in_foreground(faces: Sequence[Candidate]) -> int:
+    """How many faces the most prominent one does not dominate, itself included."""
+    return sum(face.prominence * DOMINANT > faces[0].prominence for face in faces)
+
+
 def _alone(photo: Examined) -> Verdict:
-    face, *others = photo.faces
-    if face.flaw:
-        return Verdict(Outcome.POOR, face.flaw)
-    if others and others[0].prominence * DOMINANT > face.prominence:
+    if photo.faces[0].flaw:
+        return Verdict(Outcome.POOR, photo.faces[0].flaw)
+    if _in_foreground(photo.faces) > 1:
         return Verdict(Outcome.AMBIGUOUS, "several faces, and no other photo to tell which is this person")
     return Verdict(Outcome.KEPT, "not checked: there is no other photo to compare it with")
 

@@ -16,7 +16,7 @@ MAX_BYTES = 230
 def safe(name: str) -> str:
     """One visible part of a path."""
     name = FORBIDDEN.sub("_", name)
-    if is_clutter(Path(f"{name} " if name == "." else name)) or DEVICE.match(name) or not name:
+    if name.startswith(".") or is_clutter(Path(name)) or DEVICE.match(name) or not name:
         name = f"_{name}"
     return name.encode()[:MAX_BYTES].decode(errors="ignore")
 
@@ -40,4 +40,4 @@ class Namer:
 
 
 def _key(name: str) -> str:
-    return normal_form(name).casefold()
+    return normal_form(name).casefold().rstrip(". ")  # Windows drops a final dot

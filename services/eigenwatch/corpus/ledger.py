@@ -24,6 +24,7 @@ SCHEMA = """
     CREATE TABLE IF NOT EXISTS manifests (checksum TEXT PRIMARY KEY);
     CREATE TEMP TABLE listed (number INTEGER PRIMARY KEY, key TEXT, person TEXT, file BLOB, stamp TEXT, problem TEXT);
     CREATE INDEX listed_by_person ON listed (key);
+    CREATE INDEX listed_by_stamp ON listed (stamp);
     CREATE TEMP TABLE judged (entry BLOB);
 """
 FACES = msgspec.msgpack.Decoder(list[Candidate])
@@ -39,6 +40,14 @@ class Listed:
     """Changes with the file and the method. Empty if the label cannot be used."""
     problem: str
     faces: list[Candidate]
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    stamp: str
+    file: Path
+    alone: bool
+    """It is its person's only photo."""
 
 
 class Ledger:
@@ -62,32 +71,33 @@ class Ledger:
         rows = (_listing(label, fingerprint) for label in labels)
         return self._database.executemany("INSERT INTO listed VALUES (NULL, ?, ?, ?, ?, ?)", rows).rowcount
 
-    def waiting(self) -> tuple[int, Iterator[tuple[str, Path]]]:
-        """How many files have yet to be examined, and the stamp and path of each."""
+    def waiting(self) -> tuple[int, Iterator[Waiting]]:
+        """How many files have yet to be examined, and which."""
         self._run(
-            """CREATE TEMP TABLE waiting AS SELECT stamp, file FROM listed
+            """CREATE TEMP TABLE waiting AS SELECT stamp, file, max(photos) = 1 AS alone
+            FROM listed JOIN (SELECT key, count(*) AS photos FROM listed GROUP BY key) USING (key)
             WHERE problem = '' AND stamp NOT IN (SELECT stamp FROM examined) GROUP BY stamp ORDER BY min(number)"""
         )
-        self._run("CREATE INDEX listed_by_stamp ON listed (stamp)")
         (count,) = self._run("SELECT count(*) FROM waiting").fetchone()
-        return count, ((stamp, Path(os.fsdecode(file))) for stamp, file in self._run("SELECT * FROM waiting"))
+        rows = self._run("SELECT * FROM waiting")
+        return count, (Waiting(stamp, Path(os.fsdecode(file)), bool(alone)) for stamp, file, alone in rows)
 
     def add_examined(self, stamp: str, faces: list[Candidate], pictures: list[bytes]) -> None:
         self._run("INSERT INTO examined VALUES (?, ?, ?)", (stamp, *map(msgspec.msgpack.encode, (faces, pictures))))
 
     def add_unreadable(self, stamp: str, problem: str) -> None:
         """Not remembered, since the cause may be gone by the next run."""
-        self._run("UPDATE listed SET problem = ? WHERE stamp = ?", (_storable(problem), stamp))
+        self._run("UPDATE listed SET problem = ? WHERE stamp = ?", (storable(problem), stamp))
 
     def drop_unlisted(self) -> None:
         self._run("DELETE FROM examined WHERE stamp NOT IN (SELECT stamp FROM listed)")
 
     def sample(self) -> tuple[list[Path], list[Candidate]]:
-        """Some of the photos, and a face each of some of the people. The same source gives the same sample."""
+        """Some of the photos, and a face each of some people who have several. One source gives one sample."""
         seen = "FROM listed JOIN examined USING (stamp)"
         shuffled = f"ORDER BY min(number) * 2654435761 % 4294967296 LIMIT {SAMPLE}"
         files = self._run(f"SELECT file {seen} GROUP BY number {shuffled}").fetchall()
-        faces = self._run(f"SELECT faces {seen} WHERE length(faces) > 1 GROUP BY key {shuffled}")
+        faces = self._run(f"SELECT faces {seen} WHERE length(faces) > 1 GROUP BY key HAVING count(*) > 1 {shuffled}")
         return [Path(os.fsdecode(file)) for (file,) in files], [FACES.decode(found)[0] for (found,) in faces]
 
     def people(self) -> dict[str, str]:
@@ -138,7 +148,7 @@ class Ledger:
 def _listing(label: Labelled, fingerprint: str) -> tuple[str, str, bytes, str, str]:
     file = label.file.absolute()
     if label.problem:
-        return "", _storable(label.person), os.fsencode(file), "", _storable(label.problem)
+        return "", storable(label.person), os.fsencode(file), "", storable(label.problem)
     try:
         version, problem = _version(file), ""
     except InputError as error:
@@ -156,5 +166,6 @@ def _version(file: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
+    """A file's name need not be valid UTF-8."""
     return text.encode(errors="backslashreplace").decode()

@@ -11,7 +11,7 @@ import numpy as np
 
 from eigenwatch.archive.manifest import Outcome
 from eigenwatch.looks import Box, Floats, Pixels
-from eigenwatch.photos import Photo
+from eigenwatch.photos import Photo, read_photo
 
 
 class Candidate(msgspec.Struct, array_like=True, gc=False):
@@ -36,8 +36,11 @@ class Examined:
     name: str
     faces: list[Candidate]
     """The most prominent first."""
-    crop: Callable[[int], bytes]
-    """Fetches the JPEG of a face."""
+    jpeg: Callable[[int], bytes]
+    """Fetches a face's crop."""
+
+    def crop(self, face: int) -> Pixels:
+        return read_photo(self.jpeg(face)).pixels
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +58,8 @@ class Method(Protocol):
     outcomes: Sequence[Outcome]
     """Those that `judge` gives."""
 
-    def examine(self, photo: Photo) -> list[tuple[Candidate, Pixels]]:
-        """Each face with its aligned crop. Runs on several threads."""
+    def examine(self, photo: Photo, alone: bool) -> list[tuple[Candidate, Pixels]]:
+        """Each face with its aligned crop. `alone`: the person has no other photo. Runs on several threads."""
 
     def prepare(self, files: Sequence[Path], faces: Sequence[Candidate]) -> list[str]:
         """Learns from a sample of the photos and a face each of many people. Returns what the user should know."""

@@ -23,7 +23,7 @@ class PaperMethod(Method):
         self._detector = ViolaJones()
         self._verifier = verifier
 
-    def examine(self, photo: Photo) -> list[tuple[Candidate, Pixels]]:
+    def examine(self, photo: Photo, alone: bool) -> list[tuple[Candidate, Pixels]]:
         if (cut := cut_largest(self._detector, photo.pixels)) is None:
             return []
         left, top, width, height = (length * photo.scale for length in cut.box)

@@ -7,9 +7,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from eigenwatch.archive.manifest import MANIFEST, Entry, Outcome
-from eigenwatch.archive.page import paragraph, write_page
+from eigenwatch.archive.page import REPORT, paragraph, write_page
 
-REPORT = "report.html"
 PAGES = ".report"
 PHOTOS_A_PAGE = 1000
 DROPPED_SHOWN = 40  # of each outcome; the sheets by person hold them all

@@ -5,8 +5,7 @@ from pathlib import Path
 from eigenwatch.archive.labels import Labelled
 from eigenwatch.archive.manifest import LEDGER, MANIFEST, read_manifest
 from eigenwatch.errors import InputError
-from eigenwatch.evaluate.faces import People, Reader, shuffled
-from eigenwatch.evaluate.recognition import as_crop
+from eigenwatch.evaluate.faces import People, Reader, as_crop, shuffled
 from eigenwatch.looks import Pixels
 
 

@@ -5,14 +5,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
+import cv2
 import numpy as np
 
 from eigenwatch.archive.labels import Labelled, entries, read_labels
 from eigenwatch.archive.progress import Track, untracked
+from eigenwatch.archive.prominence import prominence
 from eigenwatch.errors import InputError
+from eigenwatch.looks import Pixels
 from eigenwatch.names import name_key
 from eigenwatch.parallel import in_parallel
 from eigenwatch.photos import Photo, read_photo
+from eigenwatch.vision.align import CROP_SIDE
+from eigenwatch.vision.detection import Detector
+from eigenwatch.vision.faces import find_faces
 
 Face = TypeVar("Face")
 People: TypeAlias = dict[str, list[Face]]
@@ -64,6 +70,17 @@ class Reader:
     def read_people(self, people: People[Path], convert: Callable[[Photo], Face], doing: str) -> People[Face]:
         found = self.read([file for files in people.values() for file in files], convert, doing)
         return {person: [found[file] for file in files if file in found] for person, files in people.items()}
+
+
+def as_crop(photo: Photo) -> Pixels:
+    """For a picture that is a face already."""
+    return cv2.resize(photo.pixels, (CROP_SIDE, CROP_SIDE), interpolation=cv2.INTER_AREA)
+
+
+def main_face(detector: Detector, photo: Photo) -> Pixels:
+    """Chosen without the label. A photo where none is found stays in the test as a whole, and will likely fail."""
+    faces = find_faces(detector, photo.pixels, photo.scale)
+    return max(faces, key=lambda face: prominence(face.box, photo)).crop if faces else as_crop(photo)
 
 
 def shuffled(people: Mapping[str, Sequence[Face]], seed: int) -> People[Face]:

@@ -1,6 +1,7 @@
 """The four figures of Roli and Marcialis."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,29 +10,36 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from eigenwatch.evaluate.self_training import Curves, Session
+from eigenwatch.archive import page
+from eigenwatch.evaluate.self_training import Curves, Protocol, Session, most_templates, run_protocol
 
 GALLERIES_SHOWN = 6
 WRONG, TEMPLATE = "#d62728", "#1f77b4"
 
 
-def draw_figures(folder: Path, first: Session, by_templates: Mapping[int, Curves], templates: int) -> list[str]:
-    """Returns the names of the files. All but the third figure show the run with `templates`."""
-    curves = by_templates[templates]
+def write_figures(
+    folder: Path, title: str, first: Session, second: Session, protocol: Protocol, curves: Curves
+) -> Path:
+    """`curves` is the run of `protocol`; the third figure makes its own others. Returns the page that shows all."""
+    others = set(range(1, min(3, most_templates(first)) + 1)) - {protocol.templates}
+    by_templates = {count: run_protocol(first, second, replace(protocol, templates=count)) for count in others}
     figures = {
         "accuracy.png": _accuracy(curves),
         "rank-order.png": _rank_order(curves),
-        "templates.png": _templates(by_templates),
-        "galleries.png": _galleries(first, curves, templates),
+        "templates.png": _templates(by_templates | {protocol.templates: curves}),
+        "galleries.png": _galleries(first, curves, protocol.templates),
     }
+    body = [page.paragraph(title), page.table(curves.HEADER, curves.rows())]
     for name, figure in figures.items():
         figure.savefig(folder / name, dpi=120)
-    return list(figures)
+        body.append(f'<p><img src="{name}" alt="{figure.get_suptitle()}"></p>')
+    return page.write_page(folder / page.REPORT, "Self-training", body)
 
 
 def _chart(title: str, x: str, y: str) -> tuple[Figure, Axes]:
     figure = Figure((7, 4.4), layout="constrained")
-    axes = figure.add_subplot(title=title, xlabel=x, ylabel=y)
+    figure.suptitle(title)
+    axes = figure.add_subplot(xlabel=x, ylabel=y)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.3)

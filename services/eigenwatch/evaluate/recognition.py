@@ -2,26 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 
-from eigenwatch.archive.prominence import prominence
 from eigenwatch.errors import InputError
-from eigenwatch.evaluate.faces import People, Reader, chosen
+from eigenwatch.evaluate.corpora import is_corpus
+from eigenwatch.evaluate.faces import People, Reader, as_crop, chosen, main_face, shuffled
 from eigenwatch.evaluate.kepenekci import kepenekci_scores, keypoints
 from eigenwatch.learning.paper import Eigenfaces
 from eigenwatch.looks import Floats, Pixels
 from eigenwatch.parallel import in_parallel
-from eigenwatch.photos import Photo
-from eigenwatch.vision.align import CROP_SIDE
 from eigenwatch.vision.detection import Detector
-from eigenwatch.vision.faces import find_faces
 from eigenwatch.vision.features import Encoder
 from eigenwatch.vision.gradient import FACE_IN_CROP, Gradient
 from eigenwatch.vision.pixels import pixel_features
+
+MOST_PHOTOS, USUAL_PHOTOS = 10, 4
 
 
 @dataclass(frozen=True)
@@ -62,28 +62,31 @@ def neural_recogniser(encoder: Encoder) -> Recogniser:
     return Recogniser(encoder.encode, _nearest_template)
 
 
-def as_crop(photo: Photo) -> Pixels:
-    """For a picture that is a face already."""
-    return cv2.resize(photo.pixels, (CROP_SIDE, CROP_SIDE), interpolation=cv2.INTER_AREA)
+@dataclass(frozen=True)
+class Experiment:
+    reader: Reader
+    source: Path
+    """A corpus, or labelled photos."""
+    encoding: str = "utf-8"
+    seed: int = 0
 
+    def files(self) -> People[Path]:
+        return shuffled(self.reader.files(self.source, self.encoding), self.seed)
 
-def main_face(detector: Detector, photo: Photo) -> Pixels:
-    """Chosen without the label. A photo where none is found stays in the test as a whole, and will likely fail."""
-    faces = find_faces(detector, photo.pixels, photo.scale)
-    return max(faces, key=lambda face: prominence(face.box, photo)).crop if faces else as_crop(photo)
-
-
-def read_sample(
-    reader: Reader, files: People[Path], photos: int, count: int | None, cut: Callable[[Photo], Pixels]
-) -> People[Pixels]:
-    """Reads only what `chosen` takes, and other photos in place of any that cannot be read."""
-    crops: dict[Path, Pixels] = {}
-    while True:
-        readable = {person: [file for file in own if file not in reader.skipped] for person, own in files.items()}
-        sample = chosen(readable, photos, count)
-        if not (unread := [file for own in sample.values() for file in own if file not in crops]):
-            break
-        crops |= reader.read(unread, cut, "Reading photos")
-    if len(sample) < 2:
-        raise InputError(f"recognition needs two people with {photos} photos each, and there are {len(sample)}")
-    return {person: [crops[file] for file in own] for person, own in sample.items()}
+    def sample(self, people: int | None, photos: int | None, detector: Callable[[], Detector]) -> list[list[Pixels]]:
+        """Aligned crops, for each person. Other photos take the place of any that cannot be read."""
+        files, reader = self.files(), self.reader
+        if photos is None:
+            fewest = min(map(len, files.values()))
+            photos = min(fewest, MOST_PHOTOS) if fewest > 1 else USUAL_PHOTOS
+        cut = as_crop if is_corpus(self.source) else partial(main_face, detector())
+        crops: dict[Path, Pixels] = {}
+        while True:
+            readable = {person: [file for file in own if file not in reader.skipped] for person, own in files.items()}
+            sample = chosen(readable, photos, people).values()
+            if not (unread := [file for own in sample for file in own if file not in crops]):
+                break
+            crops |= reader.read(unread, cut, "Reading photos")
+        if len(sample) < 2:
+            raise InputError(f"{self.source}: needs two people with {photos} photos each, and has {len(sample)}")
+        return [[crops[file] for file in own] for own in sample]

@@ -8,11 +8,14 @@ import cv2
 import numpy as np
 
 from eigenwatch.errors import InputError
-from eigenwatch.evaluate.faces import People, Reader
+from eigenwatch.evaluate.faces import People, Reader, main_face
 from eigenwatch.learning.paper import Distance, paper_rounds
 from eigenwatch.looks import Floats, Pixels
 from eigenwatch.parallel import in_parallel
 from eigenwatch.photos import Photo
+from eigenwatch.vision.gradient import gradient_features
+from eigenwatch.vision.pixels import pixel_features
+from eigenwatch.vision.stack import Stack
 
 RANKS = 15
 PORTRAIT_HEIGHT = 64
@@ -40,6 +43,8 @@ class Protocol:
 class Curves:
     """A row for each round from 0, as means over the trials. Accuracies are percent."""
 
+    HEADER = ("Round", "Added", "Added wrongly", "Unlabelled %", "Test %")
+
     added: Floats
     added_wrongly: Floats
     unlabelled: Floats
@@ -51,6 +56,19 @@ class Curves:
     @property
     def test(self) -> Floats:
         return self.ranks[:, 0]
+
+    def rows(self) -> list[list[object]]:
+        columns = zip(self.added, self.added_wrongly, self.unlabelled, self.test, strict=True)
+        return [[number, *(f"{value:.1f}" for value in row)] for number, row in enumerate(columns)]
+
+
+def describer(features: str, stack: Callable[[], Stack]) -> Callable[[Photo], Floats]:
+    """The networks need a face aligned their own way; the others take the picture as it was cropped."""
+    if features == "neural":
+        neural = stack()
+        return lambda photo: neural.encoder.encode(main_face(neural.detector, photo))
+    of_grey = {"pixels": pixel_features, "gradient": gradient_features}[features]
+    return lambda photo: of_grey(cv2.cvtColor(photo.pixels, cv2.COLOR_BGR2GRAY))
 
 
 def read_sessions(

@@ -1,7 +1,7 @@
 """The four tables of Lenc and Král, and a fifth that isolates the rotation by the eyes."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from html import escape
@@ -10,8 +10,9 @@ from pathlib import Path
 
 from eigenwatch.archive import page
 from eigenwatch.archive.paper import Cut, cut_largest, verifier_from_photos
+from eigenwatch.evaluate.corpora import corpus_crops, is_corpus, source_photos
 from eigenwatch.evaluate.faces import People, Reader, chosen, shuffled
-from eigenwatch.evaluate.recognition import Recogniser
+from eigenwatch.evaluate.recognition import Experiment, Recogniser
 from eigenwatch.looks import Pixels
 from eigenwatch.photos import Photo
 from eigenwatch.vision.cascade import ViolaJones
@@ -19,13 +20,13 @@ from eigenwatch.vision.cascade import ViolaJones
 PHOTOS = (10, 8, 6, 4)
 FIXED_PHOTOS = 4
 CHECKED_PHOTOS = (10, 8)
-EYES = ("Both eyes", "Fewer than two eyes")
+TABLES = 5
 Cell = str | int | float | None
+Accuracy = Callable[[People[Pixels], int], float | None]
 
 
 @dataclass(frozen=True)
 class Table:
-    name: str
     title: str
     note: str
     header: Sequence[str]
@@ -61,54 +62,73 @@ def _cut(detector: ViolaJones, photo: Photo) -> Cut | None:
     return cut_largest(detector, photo.pixels)
 
 
-def paper_tables(
-    sets: PaperSets, recogniser: Recogniser, automatic: People[Pixels], checked: People[Pixels] | None
-) -> Iterator[Table]:
+def paper_tables(experiment: Experiment, recogniser: Recogniser, manifest: Path | None) -> list[Table]:
+    """`manifest` is a corrected one; a corpus's own is used if it has been edited."""
+
     def accuracy(people: People[Pixels], photos: int) -> float | None:
         sample = list(chosen(people, photos).values())
         return recogniser.accuracy(sample) if len(sample) > 1 else None
 
-    cases = [("MLP" if verified else "none", verified, photos) for verified, photos in product((False, True), PHOTOS)]
+    reader, source, encoding, seed = experiment.reader, experiment.source, experiment.encoding, experiment.seed
+    corpus = source if is_corpus(source) else manifest and manifest.parent
+    corpora = corpus and corpus_crops(reader, corpus, manifest, encoding, min(CHECKED_PHOTOS), seed)
+    sets = PaperSets(reader, source_photos(reader, source, encoding) if corpus == source else experiment.files(), seed)
+    automatic, checked = corpora or (sets.crops(True, True), None)
+
+    def tables() -> Iterator[Table]:
+        yield from _by_verification(sets, accuracy)
+        yield _against_checked(automatic, checked, accuracy)
+        yield _rotation_alone(sets, accuracy)
+
+    return list(reader.track(tables(), "Making tables", TABLES))
+
+
+def _by_verification(sets: PaperSets, accuracy: Accuracy) -> Iterator[Table]:
     samples = [
         (name, photos, chosen(sets.crops(verified, True), photos), chosen(sets.crops(verified, False), photos))
-        for name, verified, photos in cases
+        for (name, verified), photos in product((("none", False), ("MLP", True)), PHOTOS)
     ]
-    header = ("Verification", "Photos a person", *EYES)
+    header = ("Verification", "Photos a person", "Both eyes", "Fewer than two eyes")
     note = "People with at least that many photos, after Viola-Jones."
     if not sets.verifier:
         note += " The photos hold too few examples to train the MLP, so it removed nothing."
     rows: list[Sequence[Cell]] = [(name, photos, len(both), len(fewer)) for name, photos, both, fewer in samples]
-    yield Table("table1", "People by photos per person", note, header, rows)
+    yield Table("People by photos per person", note, header, rows)
 
     rows = [(name, photos, accuracy(both, photos), accuracy(fewer, photos)) for name, photos, both, fewer in samples]
     note = "Percent, on the sets of the first table. They differ in size, and a smaller set is easier."
-    yield Table("table2", "Accuracy by verification and eyes", note, header, rows)
+    yield Table("Accuracy by verification and eyes", note, header, rows)
 
     rows = [(name, len(both), accuracy(both, FIXED_PHOTOS)) for name, _, both, _ in samples]
     note = f"Percent, on the same people with both eyes found, and {FIXED_PHOTOS} photos each."
-    yield Table("table3", "Accuracy at a fixed number of examples", note, ("Verification", "People", "Accuracy"), rows)
+    yield Table("Accuracy at a fixed number of examples", note, ("Verification", "People", "Accuracy"), rows)
 
-    corpora = {"automatic": automatic} | ({"checked": checked} if checked else {})
+
+def _against_checked(automatic: People[Pixels], checked: People[Pixels] | None, accuracy: Accuracy) -> Table:
+    corpora = {"automatic": automatic} | ({} if checked is None else {"checked": checked})
     rows = [
         (name, len(chosen(people, photos)), photos, accuracy(people, photos))
         for (name, people), photos in product(corpora.items(), CHECKED_PHOTOS)
     ]
-    note = "Percent." if checked else "Percent. For the checked rows, correct a corpus's manifest and give --checked."
+    note = "Percent." + " For the checked rows, correct a corpus's manifest and give --checked." * (checked is None)
     header = ("Corpus", "People", "Photos a person", "Accuracy")
-    yield Table("table4", "An automatic corpus against a checked one", note, header, rows)
+    return Table("An automatic corpus against a checked one", note, header, rows)
 
+
+def _rotation_alone(sets: PaperSets, accuracy: Accuracy) -> Table:
     rotated, unrotated = sets.crops(False, True), sets.crops(False, True, rotated=False)
     rows = [(m, len(chosen(rotated, m)), accuracy(rotated, m), accuracy(unrotated, m)) for m in PHOTOS]
     note = "Percent, on the very same photos with both eyes found. This table is not in the paper."
     header = ("Photos a person", "People", "Rotated by the eyes", "Box alone")
-    yield Table("table5", "What the rotation itself is worth", note, header, rows)
+    return Table("What the rotation itself is worth", note, header, rows)
 
 
-def write_tables(folder: Path, introduction: str, tables: Sequence[Table]) -> None:
+def write_tables(folder: Path, introduction: str, tables: Sequence[Table]) -> Path:
+    """A CSV file each, and the page that shows them all."""
     body = [page.paragraph(introduction)]
     for number, table in enumerate(tables, 1):
-        with (folder / f"{table.name}.csv").open("w", newline="") as file:
+        with (folder / f"table{number}.csv").open("w", newline="") as file:
             csv.writer(file).writerows([table.header, *table.cells()])
         heading = f"<h2>Table {number}. {escape(table.title)}</h2>"
         body += [heading, page.paragraph(table.note), page.table(table.header, table.cells())]
-    page.write_page(folder / "report.html", "Recognition", body)
+    return page.write_page(folder / page.REPORT, "Recognition", body)
