@@ -114,7 +114,7 @@ def _best_of_each_photo(faces: Faces, among: Floats, scores: Floats, bar: float)
 def _scores(faces: Faces, group: Floats, strangers: Strangers, rows: Floats | slice = slice(None)) -> Floats:
     members = faces.vectors[group]
     likeness = strangers.likeness(faces.vectors[rows], members)
-    own_copy = (likeness > COPY) & (likeness == likeness.max(1, keepdims=True))
+    own_copy = (likeness > COPY) & (np.arange(len(group)) == likeness.argmax(1)[:, None])
     independent = (faces.photos[rows, None] != faces.photos[group]) & ~own_copy
     count = np.maximum(independent.sum(1), 1)
     within = max(0, (strangers.likeness(members, members).sum() - len(group)) / (len(group) * (len(group) - 1)))

@@ -66,7 +66,7 @@ def build_corpus(
             for entry in ledger.judged():
                 if entry.outcome in SKIPPED:
                     skipped(entry)
-    except (OSError, sqlite3.Error) as error:
+    except (OSError, sqlite3.Error, UnicodeEncodeError) as error:
         raise EigenwatchError(f"{folder}: cannot write the corpus ({_cause(error)})") from error
     return Summary(counts, people, examined, notes)
 
@@ -74,6 +74,8 @@ def build_corpus(
 def _cause(error: Exception) -> str:
     if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
         return "another run is building it"
+    if isinstance(error, UnicodeEncodeError):
+        return "a name does not fit this locale's file names; set PYTHONUTF8=1"
     return getattr(error, "strerror", None) or str(error)
 
 

@@ -36,7 +36,7 @@ def write_report(
         path, span = f"{PAGES}/{len(links) + 1}.html", f"{_who(page[0])} to {_who(page[-1])}"
         write_page(folder / path, span, chain([f'<a href="{REPORT}">Back to the report</a>'], _sheets(page)), "../")
         links.append(f'<div><a href="{path}">{escape(span)}</a></div>')
-    introduction = f'<p>{total:,} photos, by {escape(method)}. Each has a row in <a href="{MANIFEST}">the manifest</a>.'
+    introduction = f'<p><a href="{MANIFEST}">{total:,} photos</a>. Method: {escape(method)}.</p>'
     body = [introduction, *map(paragraph, notes), _breakdown(counts), *_dropped(dropped, counts), "<h2>By person</h2>"]
     write_page(folder / REPORT, "Face corpus", body + links)
 
