@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from eigenwatch import Site
 from eigenwatch.demo.faces import orl_photos
 from tests.support.commands import Command
 
@@ -63,3 +64,18 @@ def pytest_runtest_makereport(item, call):
     if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
         report.outcome, report.longrepr = "failed", f"nothing may be skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def cast(orl):
+    """Photos of two people to enrol, and of a stranger."""
+    return dict(zip(("Ann", "Bob", "stranger"), orl.values(), strict=False))
+
+
+@pytest.fixture
+def enrolled(tmp_path, weights, cast):
+    """An open site with Ann and Bob, in the folder that `neural_cli` uses."""
+    with Site(tmp_path / "site", weights=weights) as site:
+        for name in ("Ann", "Bob"):
+            site.enroll(cast[name][0], name=name)
+        yield site

@@ -92,8 +92,8 @@ class Judgement(msgspec.Struct, frozen=True, kw_only=True):
     person: str | None = None
     nearest: str | None = None
     """The most similar person, named or not."""
-    score: float = 0
-    threshold: float = 0
+    score: float = 0.0
+    threshold: float = 0.0
     reason: str
     model: int
 

@@ -1,0 +1,78 @@
+"""Cameras on a local mediamtx. Run as a program, it publishes a file at its own speed."""
+
+import base64
+import hashlib
+import json
+import sys
+import time
+from pathlib import Path
+
+import av
+
+from tests.support.commands import Running, free_port
+from tests.support.servers import program, wait_for_port
+
+
+class RtspServer:
+    def __init__(self, folder, password=None):
+        self.port, self._publishers = free_port(), []
+        reader = {"user": "any"}
+        if password:  # hashed, because mediamtx allows few characters otherwise
+            reader = {
+                "user": "admin",
+                "pass": "sha256:" + base64.b64encode(hashlib.sha256(password.encode()).digest()).decode(),
+            }
+        settings = {
+            "rtspAddress": f"127.0.0.1:{self.port}",
+            "rtspTransports": ["tcp"],
+            "readTimeout": "60s",
+            "writeQueueSize": 4096,
+            "authInternalUsers": [
+                {"user": "any", "permissions": [{"action": "publish"}]},
+                reader | {"permissions": [{"action": "read"}]},
+            ],
+            "paths": {"all_others": {}},
+        } | dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False)
+        self._settings = Path(folder, "mediamtx.yml")
+        self._settings.write_text(json.dumps(settings))
+        self.start()
+
+    def start(self):
+        self.server = Running([program("mediamtx", "mediamtx, from conda-forge"), self._settings])
+        wait_for_port(self.port)
+
+    def url(self, path, password=None):
+        return f"rtsp://{f'admin:{password}@' if password else ''}127.0.0.1:{self.port}/{path}"
+
+    def publish(self, path, video, *, loops=1, skip=0):
+        """Prints the wall-clock time at which the file's start was, or would have been, sent."""
+        arguments = [sys.executable, "-m", __name__, video, self.url(path), str(loops), str(skip)]
+        self._publishers.append(running := Running(arguments))
+        return running
+
+    def close(self):
+        for running in (*self._publishers, self.server):
+            running.close()
+
+
+def publish(video, url, loops, skip):
+    with av.open(video) as source, av.open(url, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as output:
+        original = source.streams.video[0]
+        stream, unit = output.add_stream_from_template(original), original.time_base
+        output.start_encoding()
+        print(began := time.time() - skip, flush=True)
+        for loop in range(loops):
+            source.seek(0 if loop else int(skip * av.time_base))
+            for packet in source.demux(original):
+                if packet.size:
+                    packet.pts, packet.dts = (
+                        packet.pts + loop * original.duration,
+                        packet.dts + loop * original.duration,
+                    )
+                    time.sleep(max(0, began + float(packet.dts * unit) - time.time()))
+                    packet.stream = stream
+                    output.mux(packet)
+
+
+if __name__ == "__main__":
+    publish(sys.argv[1], sys.argv[2], int(sys.argv[3]), float(sys.argv[4]))

@@ -1,0 +1,47 @@
+"""Visits made by hand, for tests that need no video."""
+
+import time
+
+import numpy as np
+
+from eigenwatch.codec import Picture
+from eigenwatch.gallery.portraits import faces_in
+from eigenwatch.looks import Traits
+from eigenwatch.messages import Crop, Faces, Judgement, Visit
+from eigenwatch.recognize.service import Recognize
+from eigenwatch.record.service import Record
+
+CROP = Crop(0, (0, 0, 80, 80), Traits(80, 0.5, 120, 0.1, False, 0.9), Picture(np.zeros((112, 112, 3), np.uint8)))
+
+
+def _track(id, changes):
+    now = time.time()
+    track = {"camera": "door", "connection": "c", "revision": 1, "start": now - 2, "end": now, "ended": True}
+    return track | {"id": id, "moving": True} | changes
+
+
+def visit(id, person=None, score=6.0, **changes):
+    verdict = "named" if person else "unknown"
+    judgement = Judgement(verdict=verdict, person=person, nearest=person, score=score, reason="a test", model=1)
+    return Visit(**_track(id, changes), judgement=judgement, crop=CROP)
+
+
+def record(site, *visits):
+    for each in visits:
+        Record(site.parts.database, site.settings.keep.unknown_people).handle(each)
+
+
+def pass_by(site, photos, **changes):
+    """Each photo as a visit, through recognize and record. Returns the visit messages."""
+    parts = site.parts
+    recognize = Recognize(
+        site.stack.encoder, parts.current_model(), parts.gallery.buffer, site.settings.keep.unknown_people
+    )
+    visits = []
+    for photo in photos:
+        face = faces_in(site.stack, photo)[0]
+        visits += recognize.handle(
+            Faces(**_track(face.id, changes), crops=[Crop(0, face.box, face.look.traits, face.crop)])
+        )
+    record(site, *visits)
+    return visits
