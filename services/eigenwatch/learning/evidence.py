@@ -4,9 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from eigenwatch.learning.self_training import Ints
 from eigenwatch.looks import Look
 
 Origin = Literal["enrolled", "confirmed", "learned", "rejected"]
+VOUCHED = ("enrolled", "confirmed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,3 +36,48 @@ class Sighting:
     moving: bool = True
     beside: Sequence[str] = ()
     """Sightings that shared a frame with this one, and so are other people."""
+
+
+class Rulings:
+    """What the samples already settle about visits."""
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self._settled = {sample.id for sample in vouched(samples)}
+        self._rejected = {(sample.id, sample.person) for sample in samples if sample.origin == "rejected"}
+        self._learned = {sample.id: sample.person for sample in samples if sample.origin == "learned"}
+
+    def allow(self, visit: str, person: str) -> bool:
+        """Whether the visit may be a learned sample of this person. One that changes hands is doubtful."""
+        overruled = visit in self._settled or (visit, person) in self._rejected
+        return not overruled and self._learned.get(visit, person) == person
+
+
+def vouched(samples: Sequence[Sample]) -> list[Sample]:
+    return [sample for sample in samples if sample.origin in VOUCHED]
+
+
+def told(samples: Sequence[Sample]) -> list[Sample]:
+    """All that came from the operator."""
+    return [sample for sample in samples if sample.origin != "learned"]
+
+
+def usable(samples: Sequence[Sample]) -> tuple[list[str], list[Sample]]:
+    """The people with an enrolled or confirmed photo, and their samples without those that were overruled."""
+    people, rulings = {sample.person for sample in vouched(samples)}, Rulings(samples)
+    return sorted(people), [
+        sample
+        for sample in samples
+        if sample.person in people and (sample.origin != "learned" or rulings.allow(sample.id, sample.person))
+    ]
+
+
+def side_by_side(sightings: Sequence[Sighting]) -> Ints:
+    """The pairs of rows that shared a frame, each once."""
+    row_of = {sighting.id: row for row, sighting in enumerate(sightings)}
+    pairs = {
+        (min(row, row_of[other]), max(row, row_of[other]))
+        for row, sighting in enumerate(sightings)
+        for other in sighting.beside
+        if row_of.get(other, row) != row
+    }
+    return np.array(sorted(pairs), int).reshape(-1, 2)

@@ -1,17 +1,20 @@
 """What a site has learned, and how it names a face."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
-from eigenwatch.learning.evidence import Sample
+from eigenwatch.learning.cohort import Cohort, even_sample
+from eigenwatch.learning.conditions import Seen
+from eigenwatch.learning.eigenspace import CHUNK, Eigenspace
+from eigenwatch.learning.eigenspace import Arrays as Arrays
+from eigenwatch.learning.evidence import Sample, usable, vouched
+from eigenwatch.learning.fitting import fit_eigenspace
+from eigenwatch.learning.gallery import Gallery, Labelled, Verdicts
+from eigenwatch.learning.priors import prior_of
+from eigenwatch.learning.self_training import Flags
 from eigenwatch.looks import Floats, Look
-
-Arrays = Mapping[str, Any]
-"""Named numpy arrays of numbers or text, never of objects."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,36 +41,73 @@ class Model:
         self.eigenspace = eigenspace
         """What retraining learned about the site. Empty until then."""
         self.gallery = gallery
-        """Templates and thresholds."""
+        """Templates and thresholds, and until the first retrain an eigenspace fitted to the enrolled photos."""
+        self._people: list[str] = gallery["names"].tolist()
+        self._gallery = Gallery.from_arrays(gallery) if self._people else None
+        self._space = Eigenspace.from_arrays(eigenspace or gallery) if eigenspace or self._people else None
+
+    def space(self, dimensions: int) -> Eigenspace:
+        """The eigenspace in use. A model of nobody does not know how long the encoder's vectors are."""
+        return self._space or Eigenspace.plain(prior_of(self.encoder, dimensions), dimensions)
 
     def project(self, look: Look) -> Floats:
-        return look.vector
+        vector: Floats = self.space(len(look.vector)).faces([(look,)]).vectors[0]
+        return vector
 
     def judge(self, looks: Sequence[Look]) -> Match:
         """One verdict from all the looks at one face, the best first."""
-        if not len(self.gallery["people"]):
-            return Match(None, 0, 0, False, "nobody is enrolled")
-        probe = np.mean([look.vector for look in looks], 0)
-        scores = self.gallery["templates"] @ (probe / np.linalg.norm(probe)) * np.sqrt(len(probe)) / 1.1
-        best, threshold = int(scores.argmax()), float(self.gallery["threshold"])
-        score = float(scores[best])
-        return Match(str(self.gallery["people"][best]), score, threshold, score > threshold, f"scored {score:.1f}")
+        return self.judge_all([looks])[0]
 
     def judge_all(self, faces: Sequence[Sequence[Look]]) -> list[Match]:
-        return [self.judge(looks) for looks in faces]
+        if not self._gallery or not self._space:
+            return [Match(None, 0, 0, False, "nobody is enrolled")] * len(faces)
+        matches = []
+        for start in range(0, len(faces), CHUNK):
+            matches += self._matches(self._gallery.judge(self._space.faces(faces[start : start + CHUNK])))
+        return matches
 
-    def same_person(self, look: Look, others: Sequence[Look]) -> Floats:
+    def same_person(self, look: Look, others: Sequence[Look]) -> Flags:
         """For each of `others`, whether it is very likely the person in `look`."""
-        return np.array([look.vector @ other.vector * np.sqrt(len(look.vector)) > 5.5 for other in others], bool)
+        space = self.space(len(look.vector))
+        template = space.templates(space.faces([(look,)]))[0]
+        same: Flags = space.faces([(other,) for other in others]).probes() @ template > space.same_person
+        return same
+
+    def _matches(self, verdicts: Verdicts) -> list[Match]:
+        columns = verdicts.nearest, verdicts.score, verdicts.threshold, verdicts.named, verdicts.vetoed
+        return [
+            Match(self._people[nearest], score, least, named, _reason(score, least, named, vetoed))
+            for nearest, score, least, named, vetoed in zip(*(column.tolist() for column in columns), strict=True)
+        ]
 
 
 def build_model(encoder: str, samples: Sequence[Sample], false_name_rate: float, eigenspace: Arrays) -> Model:
     """Templates and thresholds for these samples in an eigenspace that stays as it is."""
-    sums: dict[str, Floats] = {}
-    for sample in samples:
-        if sample.origin != "rejected":
-            sums[sample.person] = sums.get(sample.person, 0) + sample.look.vector
-    templates = np.array([total / np.linalg.norm(total) for total in sums.values()])
-    threshold = max(4, 1.06 * NormalDist().inv_cdf(1 - false_name_rate / max(1, len(sums))))
-    gallery = {"people": np.array(list(sums), str), "templates": templates, "threshold": np.array(threshold)}
-    return Model(encoder, eigenspace, gallery)
+    people, samples = usable(samples)
+    names = {"names": np.array(people, str)}
+    if not people:
+        return Model(encoder, eigenspace, names)
+    space = Eigenspace.from_arrays(eigenspace) if eigenspace else _first_eigenspace(encoder, samples, people)
+    gallery = Gallery.build(space, Labelled.of(space, samples, people), false_name_rate)
+    return Model(encoder, eigenspace, {**names, **gallery.arrays(), **({} if eigenspace else space.arrays())})
+
+
+def _first_eigenspace(encoder: str, samples: Sequence[Sample], people: Sequence[str]) -> Eigenspace:
+    dimensions = len(samples[0].look.vector)
+    prior = prior_of(encoder, dimensions)
+    if not prior.centred:  # a mean taken from photos would be wrong for the cameras
+        return Eigenspace.plain(prior, dimensions)
+    given = vouched(samples)
+    given = [given[row] for row in even_sample([sample.look for sample in given])]
+    labels = np.searchsorted(people, [sample.person for sample in given])
+    return fit_eigenspace(Cohort.of(Seen.of([sample.look for sample in given]), labels, prior), prior)
+
+
+def _reason(score: float, least: float, named: bool, vetoed: bool) -> str:
+    if named:
+        return f"scored {score:.1f}, and a name needs {least:.1f}"
+    if score < least:
+        return f"the nearest person scored {score:.1f}, and a name needs {least:.1f}"
+    if vetoed:
+        return "looks more like a face that was marked as not this person"
+    return "looks about as much like two different people"

@@ -54,12 +54,9 @@ class Eigenfaces:
         projected = self._project(faces)
         products = projected @ self._templates.T
         lengths, template_lengths = np.linalg.norm(projected, axis=1)[:, None], np.linalg.norm(self._templates, axis=1)
-        distances: Floats
         if self._distance == "cosine":
-            distances = 1 - products / np.maximum(lengths * template_lengths, 1e-12)
-        else:
-            distances = np.sqrt(np.maximum(lengths**2 + template_lengths**2 - 2 * products, 0))
-        return distances
+            return np.asarray(1 - products / np.maximum(lengths * template_lengths, 1e-12))
+        return np.asarray(np.sqrt(np.maximum(lengths**2 + template_lengths**2 - 2 * products, 0)))
 
 
 def paper_rounds(

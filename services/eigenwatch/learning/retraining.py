@@ -1,11 +1,25 @@
 """One retrain: a candidate model from the samples and the buffered sightings, and the gate's verdict on it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from eigenwatch.learning.evidence import Sample, Sighting
+import numpy as np
+
+from eigenwatch.learning.cohort import Cohort, even_sample
+from eigenwatch.learning.conditions import Seen
+from eigenwatch.learning.eigenspace import Eigenspace
+from eigenwatch.learning.evidence import Sample, Sighting, told, usable
+from eigenwatch.learning.fitting import fit_eigenspace
+from eigenwatch.learning.gallery import Gallery, Labelled
+from eigenwatch.learning.gate import Evidence, is_loose, try_out
+from eigenwatch.learning.lesson import Lesson, learn
 from eigenwatch.learning.model import Model, build_model
+from eigenwatch.learning.priors import Prior, prior_of
+from eigenwatch.learning.self_training import UNLABELLED
+
+CROWD, MANY_NAMES = 30, 100  # different people, and named faces
+LIKELY = 0.5  # a face this near the threshold does not count as one more person
 
 
 @dataclass(frozen=True)
@@ -24,17 +38,100 @@ def retrain(
     current: Model, samples: Sequence[Sample], sightings: Sequence[Sighting], false_name_rate: float
 ) -> Candidate:
     """The same inputs give the same candidate."""
-    given = [sample for sample in samples if sample.origin != "learned"]
-    taken = {sample.id for sample in samples}
-    faces = [sighting.looks for sighting in sightings]
-    before = current.judge_all(faces)
-    learned = [sample for sample in samples if sample.origin == "learned"] + [
-        Sample(sighting.id, match.person, sighting.looks[0], "learned")
-        for sighting, match in zip(sightings, before, strict=True)
-        if match.person and sighting.moving and sighting.id not in taken
-    ]
-    model = build_model(current.encoder, given + learned, false_name_rate, current.eigenspace)
-    shares = [sum(match.named for match in each) / max(1, len(faces)) for each in (before, model.judge_all(faces))]
-    record = {"sightings": len(faces), "learned": len(learned), "named_before": shares[0], "named_after": shares[1]}
-    accepted = shares[1] >= shares[0]
-    return Candidate(model, learned, accepted, f"it names {shares[1]:.0%} of visits, against {shares[0]:.0%}", record)
+    people, samples = usable(samples)
+    share = _named_share(current, sightings)
+    record = {"people": len(people), "sightings": len(sightings), "named_before": share, "named_after": share}
+    if not people or not (sightings or _learned(samples)):
+        reason = "there are no visits to learn from" if people else "nobody is enrolled"
+        return Candidate(current, [], False, reason, record)
+
+    attempt = _best_attempt(current, people, samples, _with_earlier(sightings, samples), false_name_rate)
+    learned = attempt.lesson.samples
+    eigenspace = attempt.space.arrays() if attempt.refitted else current.eigenspace
+    model = build_model(current.encoder, told(samples) + learned, false_name_rate, eigenspace)
+    outcome = {
+        "named_after": _named_share(model, sightings),
+        "eigenspace": "refitted" if attempt.refitted else "kept",
+        "people_per_domain": sorted(round(float(count)) for count in attempt.space.people),
+        "whitened_components": len(attempt.space.axes),
+        "learned": len(learned),
+        "dropped": len(_learned(samples) - _learned(learned)),
+        "rounds": attempt.lesson.rounds,
+        "stopped": attempt.lesson.stopped,
+        "turned_away": attempt.lesson.turned_away,
+        "gate": asdict(attempt.evidence),
+    }
+    return Candidate(model, learned, *attempt.evidence.verdict(), record | outcome)
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    space: Eigenspace
+    refitted: bool
+    lesson: Lesson
+    evidence: Evidence
+
+    def merit(self) -> tuple[bool, int]:
+        return self.evidence.verdict()[0], self.evidence.names_gained - self.evidence.names_lost
+
+
+def _best_attempt(
+    current: Model, people: Sequence[str], samples: Sequence[Sample], sightings: Sequence[Sighting], rate: float
+) -> _Attempt:
+    """Self-training in a refitted eigenspace. If that fails, or rests on little, in the current one too."""
+    dimensions = len(samples[0].look.vector)
+    old, prior = current.space(dimensions), prior_of(current.encoder, dimensions)
+    gallery = Gallery.build(old, Labelled.of(old, samples, people), rate)
+    cohort = _cohort(old, gallery, prior, samples, sightings)
+    before = try_out(old, people, samples, sightings, rate)
+
+    def attempt(space: Eigenspace, loose: bool) -> _Attempt:
+        lesson = learn(space, people, samples, sightings, rate)
+        after = try_out(space, people, told(samples) + lesson.samples, sightings, rate)
+        changed = _learned(samples) != _learned(lesson.samples)
+        return _Attempt(space, space is not old, lesson, Evidence.of(before, after, loose, changed))
+
+    new = fit_eigenspace(cohort, prior)
+    if _knows_less(new, old):
+        return attempt(old, loose=False)
+    refitted = attempt(new, is_loose(old, gallery, cohort))
+    well_tried = cohort.weights().sum() >= CROWD and before.named.sum() + refitted.evidence.names_gained >= MANY_NAMES
+    if refitted.evidence.verdict()[0] and (well_tried or refitted.evidence.current_is_loose):
+        return refitted
+    return max(attempt(old, loose=False), refitted, key=_Attempt.merit)
+
+
+def _with_earlier(sightings: Sequence[Sighting], samples: Sequence[Sample]) -> list[Sighting]:
+    """Adds the samples whose visits have left the buffer, to be judged again and to serve as evidence."""
+    buffered = {sighting.id for sighting in sightings}
+    earlier = {
+        sample.id: Sighting(sample.id, (sample.look,), moving=sample.origin == "learned")
+        for sample in samples
+        if sample.origin != "enrolled" and sample.id not in buffered
+    }
+    return [*sightings, *earlier.values()]
+
+
+def _cohort(
+    space: Eigenspace, gallery: Gallery, prior: Prior, samples: Sequence[Sample], sightings: Sequence[Sighting]
+) -> Cohort:
+    enrolled = [sample for sample in samples if sample.origin == "enrolled"]
+    looks = [sample.look for sample in enrolled] + [sighting.looks[0] for sighting in sightings if sighting.moving]
+    seen = Seen.of([looks[row] for row in even_sample(looks)])
+    verdicts = gallery.judge(space.project(seen))
+    return Cohort.of(seen, np.where(verdicts.score > verdicts.threshold - LIKELY, verdicts.nearest, UNLABELLED), prior)
+
+
+def _knows_less(new: Eigenspace, old: Eigenspace) -> bool:
+    """After a quiet spell the buffer is a poor witness, unless it shows a domain that was not known."""
+    known = dict(zip(old.domains, old.people, strict=True))
+    news = max((count - known.get(name, 0) for name, count in zip(new.domains, new.people, strict=True)), default=0)
+    return bool(new.people.sum() < 0.7 * old.people.sum() and news < 10)
+
+
+def _learned(samples: Sequence[Sample]) -> set[tuple[str, str]]:
+    return {(sample.id, sample.person) for sample in samples if sample.origin == "learned"}
+
+
+def _named_share(model: Model, sightings: Sequence[Sighting]) -> float:
+    return sum(match.named for match in model.judge_all([each.looks for each in sightings])) / max(1, len(sightings))

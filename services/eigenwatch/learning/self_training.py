@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from eigenwatch.looks import Floats
 
 Ints: TypeAlias = NDArray[Any]
+Flags: TypeAlias = NDArray[np.bool_]
 UNLABELLED = -1
 
 
@@ -51,10 +52,10 @@ def self_train(
         yield Round(number, labels, pool[chosen], recognizer)
 
 
-def most_confident(people: Ints, confidence: Floats, count: int) -> Ints:
-    """The positions of each person's `count` most confident faces."""
+def most_confident(people: Ints, confidence: Floats, count: int | Ints) -> Ints:
+    """The positions of each person's `count` most confident faces. `count` may be given face by face."""
     order = np.lexsort((-confidence, people))
     grouped = people[order]
     place = np.arange(len(order)) - np.searchsorted(grouped, grouped)
-    chosen: Ints = order[(place < count) & (grouped != UNLABELLED)]
+    chosen: Ints = order[(place < np.broadcast_to(count, len(order))[order]) & (grouped != UNLABELLED)]
     return chosen

@@ -1,0 +1,62 @@
+"""From what different people score at this site to the score that a name needs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import NormalDist
+
+import numpy as np
+
+from eigenwatch.learning.cohort import Cohort
+from eigenwatch.learning.eigenspace import Eigenspace
+from eigenwatch.learning.priors import Prior
+from eigenwatch.looks import Floats
+
+USUAL = 4.0  # about where thresholds lie, in standard deviations
+PAIRS_FOR_MEAN, PAIRS_FOR_SPREAD = 30, 300  # of different people, at which the site counts as much as the prior
+SOFT_TAIL = 0.25  # the rarest scores of soft pairs lie farther out than their spread suggests
+PEOPLE_TO_TRUST = 25  # the same, for one domain
+
+
+def quantiles(scores: Floats, weights: Floats, deviations: Sequence[float]) -> list[float]:
+    """The weighted scores that a normal curve would put so many standard deviations above its mean."""
+    counts, edges = np.histogram(scores[weights > 0], 2000, weights=weights[weights > 0].astype(np.float64))
+    return [float(np.interp(NormalDist().cdf(z), np.cumsum(counts) / counts.sum(), edges[1:])) for z in deviations]
+
+
+def calibrated(space: Eigenspace, cohort: Cohort, cosines: Floats, prior: Prior) -> Eigenspace:
+    """`cosines` are those between the cohort's faces, and NaN for pairs that are no evidence."""
+    weights, softness = cohort.weights().astype(np.float32), cohort.seen.softness.astype(np.float32)
+    pairs = np.outer(weights, weights) * (~cohort.linked & ~np.isnan(cosines))
+    if not pairs.any():
+        return space
+    soft = np.outer(softness, softness)
+    clear = pairs * (1.02 - soft)  # soft pairs are left to their domain's excess
+    mean, spread = _upper_curve(cosines, clear)
+    if prior.centred:
+        count = float(clear.sum()) / 2
+        mean = max(0, _blend(prior.mean, mean, count / PAIRS_FOR_MEAN))
+        spread = max(_blend(prior.spread, spread, count / PAIRS_FOR_SPREAD), prior.spread / 2)
+    space = replace(space, mean=mean, spread=max(spread, 0.02), tail=prior.tail + prior.tail_per_axis * len(space.axes))
+    excess = space.excess.copy()
+    for row, name in enumerate(space.domains):
+        within = np.ix_(*[cohort.seen.domains == name] * 2)
+        if pairs[within].any():
+            measured = _excess(space, cosines[within], pairs[within], soft[within])
+            excess[row] = _blend(prior.soft_excess, measured, (space.people[row] / PEOPLE_TO_TRUST) ** 2)
+    return replace(space, excess=excess)
+
+
+def _upper_curve(scores: Floats, weights: Floats) -> tuple[float, float]:
+    """The mean and spread of the normal curve through the upper side of the scores. Outliers do not move it."""
+    middle, high = quantiles(scores, weights, (0, 1.5))
+    return middle, (high - middle) / 1.5
+
+
+def _excess(space: Eigenspace, cosines: Floats, pairs: Floats, soft: Floats) -> float:
+    mean, spread = _upper_curve(cosines, pairs * (soft + 0.02))
+    higher = (mean + USUAL * spread - space.mean) / space.spread - USUAL
+    return SOFT_TAIL + max(0, higher) / max(0.25, float(np.average(soft, weights=pairs * (soft + 0.02))))
+
+
+def _blend(assumed: float, measured: float, evidence: float) -> float:
+    return (assumed + evidence * measured) / (1 + evidence)

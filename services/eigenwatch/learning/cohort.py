@@ -1,0 +1,90 @@
+"""A sample of a site's faces in which each person counts once, however often they came by."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenwatch.learning.conditions import Seen, domain
+from eigenwatch.learning.priors import Prior
+from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints
+from eigenwatch.looks import Floats, Look
+
+PER_DOMAIN = 500
+IN_ALL = 2400
+# In standard deviations. They are low, since taking two people for one only makes the fit more cautious.
+LINK, RAW_LINK = 3.2, 2.6
+LINK_CEILING = 0.4  # a cosine: among a handful of people the spread of the pairs says little
+
+
+@dataclass(frozen=True)
+class Cohort:
+    seen: Seen
+    labels: Ints
+    """The enrolled person that each face is taken for, or `UNLABELLED`."""
+    linked: Flags
+    """For each pair of faces, whether they may be one person."""
+
+    @classmethod
+    def of(cls, seen: Seen, labels: Ints, prior: Prior) -> "Cohort":
+        # When one person is all that a camera sees, what its faces share is that person, and only raw cosines show it.
+        linked = seen.vectors @ seen.vectors.T > prior.mean + (prior.soft_excess + RAW_LINK) * prior.spread
+        linked |= _alike_beyond_their_domains(seen)
+        named = labels != UNLABELLED
+        linked[np.ix_(named, named)] = labels[named, None] == labels[named]
+        np.fill_diagonal(linked, True)
+        return cls(seen, labels, linked)
+
+    def __getitem__(self, rows: Ints) -> "Cohort":
+        return Cohort(self.seen[rows], self.labels[rows], self.linked[np.ix_(rows, rows)])
+
+    def weights(self) -> Floats:
+        """Each person's faces share a weight of 1."""
+        weights: Floats = 1 / self.linked.sum(1)
+        return weights
+
+    def weights_by_domain(self) -> Floats:
+        """Each person's faces in one domain share a weight of 1."""
+        domains = np.unique(self.seen.domains, return_inverse=True)[1]
+        weights: Floats = 1 / (self.linked & (domains[:, None] == domains)).sum(1)
+        return weights
+
+    def folds(self, count: int) -> Ints:
+        """A split that keeps a person's faces together: each follows the best connected face it is linked to."""
+        order = np.argsort(self.weights(), kind="stable")
+        leaders = order[self.linked[:, order].argmax(1)]
+        folds: Ints = np.unique(leaders[leaders], return_inverse=True)[1] % count
+        return folds
+
+
+def spread_out(count: int, most: int) -> Ints:
+    """Up to `most` of `count` rows, from all over, in no rhythm that the rows could share."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
+
+
+def even_sample(looks: Sequence[Look]) -> Ints:
+    """Rows for a cohort. A busy camera does not crowd out a quiet one."""
+    by_domain = defaultdict(list)
+    for row, look in enumerate(looks):
+        by_domain[domain(look)].append(row)
+    chosen: list[Ints] = []
+    room = IN_ALL
+    for rows in sorted(by_domain.values(), key=len):
+        share = min(PER_DOMAIN, room // (len(by_domain) - len(chosen)))
+        chosen.append(np.array(rows)[spread_out(len(rows), share)])
+        room -= len(chosen[-1])
+    return np.concatenate(chosen)
+
+
+def _alike_beyond_their_domains(seen: Seen) -> Flags:
+    """On a scale set by the unlike half of the pairs, which holds few that are one person."""
+    vectors = seen.vectors - seen.vectors.mean(0)
+    for name in np.unique(seen.domains):
+        rows = seen.domains == name
+        vectors[rows] -= vectors[rows].sum(0) / (rows.sum() + 5)
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
+    cosines = vectors @ vectors.T
+    low, middle = np.quantile(cosines[spread_out(len(cosines), 200)], [0.16, 0.5])
+    linked: Flags = cosines > min(middle + LINK * (middle - low), LINK_CEILING)
+    return linked

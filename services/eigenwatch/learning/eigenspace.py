@@ -1,0 +1,160 @@
+"""The space in which faces are compared, and the scale on which they are scored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from eigenwatch.learning.conditions import Seen
+from eigenwatch.learning.priors import Prior
+from eigenwatch.learning.self_training import Flags, Ints
+from eigenwatch.looks import Floats, Look
+
+Arrays = Mapping[str, Any]
+"""Named numpy arrays of numbers or text, never of objects."""
+
+CHUNK = 2048  # faces handled at a time, which bounds memory
+SAME_PERSON_RATE = 2e-5  # of pairs of different people
+AGREEMENT = 3.0  # the score against a visit's first look under which a later one may be somebody else
+POOLING_GAIN = 0.15  # averaging keeps the directions in which faces vary most, and so widens strangers' scores
+
+
+@dataclass(frozen=True)
+class Faces:
+    """Projected faces, each one look or the mean of several."""
+
+    vectors: Floats
+    """Unit length."""
+    pooling: Floats
+    """The factor that brought a mean back to unit length. It also magnifies what all faces share."""
+    softness: Floats
+    excess: Floats
+    """Standard deviations that this face's score against a wholly soft one is discounted by."""
+    filmed: Flags
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __getitem__(self, rows: Ints | slice) -> "Faces":
+        return Faces(*(column[rows] for column in vars(self).values()))
+
+    @staticmethod
+    def joined(parts: Sequence["Faces"]) -> "Faces":
+        return Faces(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def pooled(self, groups: Ints) -> "Faces":
+        """The mean of each group, in the order of the groups' numbers."""
+        order = np.argsort(groups, kind="stable")
+        starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+        sums, count = np.add.reduceat(self.vectors[order], starts), np.diff(starts, append=len(order))
+        length = np.maximum(np.linalg.norm(sums, axis=1), 1e-6)
+        softness, excess = (np.add.reduceat(column[order], starts) for column in (self.softness, self.excess))
+        return Faces(
+            sums / length[:, None],
+            count / length,
+            np.minimum(1, softness / length),
+            excess / count,
+            self.filmed[order[starts]],
+        )
+
+    def probes(self) -> Floats:
+        """`probes() @ Eigenspace.templates(others).T` are the scores."""
+        return np.column_stack([self.vectors, self.pooling, self.excess]).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Eigenspace:
+    """It holds means, directions and spreads of many people, and no one face."""
+
+    domains: Floats
+    """Sorted names."""
+    people: Floats
+    """How many different people each domain has shown."""
+    excess: Floats
+    """For each domain, and last for any other: see `Prior.soft_excess`."""
+    centres: Floats
+    """What is taken from a face: a row for each domain, a zero row for any other, one for blur and one for all."""
+    axes: Floats
+    """Rows: the principal components that are whitened, each as long as the root of the share that it loses."""
+    mean: float
+    spread: float
+    tail: float
+    fewest_people: int
+    """See `Prior`."""
+
+    @classmethod
+    def plain(cls, prior: Prior, dimensions: int) -> "Eigenspace":
+        """Leaves vectors as they are."""
+        centres, axes = np.zeros((3, dimensions), np.float32), np.zeros((0, dimensions), np.float32)
+        scale = prior.mean, prior.spread, prior.tail, prior.fewest_people
+        return cls(np.array([], str), np.zeros(0), np.array([prior.soft_excess]), centres, axes, *scale)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Eigenspace":
+        return cls(*(arrays[field.name][()] for field in fields(cls)))
+
+    def arrays(self) -> Arrays:
+        return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+
+    def domain_rows(self, seen: Seen) -> Ints:
+        return np.array([self._rows.get(name, len(self.domains)) for name in seen.domains.tolist()], int)
+
+    def centred(self, seen: Seen) -> Floats:
+        vectors: Floats = seen.vectors - self.centres[self.domain_rows(seen)]
+        vectors -= seen.blur.astype(np.float32)[:, None] * self.centres[-2] + self.centres[-1]
+        return vectors
+
+    def project(self, seen: Seen) -> Faces:
+        vectors = self.centred(seen)
+        vectors -= vectors @ self.axes.T @ self.axes
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
+        excess = seen.softness * self.excess[self.domain_rows(seen)]
+        return Faces(vectors, np.ones(len(vectors)), seen.softness, excess, seen.filmed)
+
+    def faces(self, visits: Sequence[Sequence[Look]]) -> Faces:
+        """One face for each visit, from its first look and those that agree with it."""
+        if not visits:
+            return Faces(self.centres[:0], np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0, bool))
+        parts = [self._fused(visits[start : start + CHUNK]) for start in range(0, len(visits), CHUNK)]
+        return parts[0] if len(parts) == 1 else Faces.joined(parts)
+
+    def templates(self, faces: Faces) -> Floats:
+        """Scores are standard deviations above what two different people score under the same conditions."""
+        scale = 1 / (self.spread * (1 + POOLING_GAIN * (1 - 1 / faces.pooling)))
+        columns: list[Floats] = [
+            faces.vectors * scale.astype(np.float32)[:, None],
+            -self.mean * faces.pooling * scale,
+            -faces.softness,
+        ]
+        return np.column_stack(columns).astype(np.float32)
+
+    def threshold(self, false_name_rate: float, templates: int = 1) -> float:
+        """The score that a stranger reaches at that rate, with so many templates to resemble."""
+        normal = -NormalDist().inv_cdf(false_name_rate / max(templates, self.fewest_people))
+        return float(normal * (1 + self.tail * normal**2))
+
+    @property
+    def same_person(self) -> float:
+        """The score from which two faces are very likely one person."""
+        return self.threshold(SAME_PERSON_RATE * self.fewest_people)
+
+    def likeness(self, cosines: Floats) -> Floats:
+        """Cosines on a scale from 0, for different people, to 1."""
+        return (cosines - self.mean) / (1 - self.mean)
+
+    def _fused(self, visits: Sequence[Sequence[Look]]) -> Faces:
+        looks = self.project(Seen.of([look for visit in visits for look in visit]))
+        if len(looks) == len(visits):
+            return looks
+        visit = np.repeat(np.arange(len(visits)), [len(each) for each in visits])
+        first = np.searchsorted(visit, visit)
+        agrees = np.einsum("ij,ij->i", looks.probes(), self.templates(looks)[first]) > AGREEMENT
+        agrees[first] = True
+        return looks[agrees].pooled(visit[agrees])
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.domains.tolist())}
