@@ -3,6 +3,10 @@
 from prometheus_client import Counter, Gauge, Histogram
 
 HANDLED = Counter("eigenwatch_messages", "Messages handled", ["service"])
+HANDLING = Histogram("eigenwatch_handling_seconds", "Time spent on one message", ["service"])
+EXPIRED = Counter("eigenwatch_expired_messages", "Messages that left Kafka unread", ["service"])
+PARTITIONS = Gauge("eigenwatch_partitions", "Kafka partitions that this process reads", ["service"])
+SENT_BYTES = Counter("eigenwatch_sent_bytes", "Bytes that Kafka has confirmed", ["topic"])
 DEAD_LETTERS = Counter("eigenwatch_dead_letters", "Messages set aside as unusable", ["service"])
 LAG = Gauge("eigenwatch_lag_messages", "Messages waiting for a service", ["service"])
 FRAMES = Counter("eigenwatch_frames", "Frames received", ["camera"])
