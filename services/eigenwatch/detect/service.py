@@ -18,6 +18,7 @@ from eigenwatch.vision.tracker import Track, is_in_place, match
 
 MOST_TRACKS = 200
 MOST_FIXTURES = 32
+RIVAL_SECONDS = 5
 FIXTURE_SECONDS = 72 * 3600
 
 
@@ -38,6 +39,9 @@ class Scene(msgspec.Struct):
     size: tuple[int, int] = (0, 0)
     followed: list[Following] = []
     fixtures: list[Fixture] = []
+    time: float = 0
+    replaced: str = ""
+    """The connection before this one. Its ingest may not know yet that it has lost the camera."""
 
 
 class Detect:
@@ -57,14 +61,17 @@ class Detect:
         if isinstance(message, StreamEnd):
             if message.connection == scene.connection:
                 yield from self._end(scene, scene.followed)
+                scene.replaced = ""
                 if not message.gap:
                     del self._scenes[scene.camera]
             return
+        if message.connection == scene.replaced and message.time < scene.time + RIVAL_SECONDS:
+            return
         if message.connection != scene.connection:
             yield from self._end(scene, scene.followed)
-            scene.connection, scene.index = message.connection, -1
+            scene.replaced, scene.connection, scene.index = scene.connection, message.connection, -1
         if message.index > scene.index:  # a frame can be delivered twice
-            scene.index = message.index
+            scene.index, scene.time = message.index, message.time
             _follow_size(scene, message.size)
             yield from self._advance(scene, message)
 
