@@ -6,6 +6,17 @@ from typing import Any, Protocol, runtime_checkable
 from eigenwatch.messages import Message, Topic
 
 
+class Unreadable(Message, frozen=True, kw_only=True):
+    """Stands in for bytes that are not a message of their topic."""
+
+    source: str
+    reason: str
+
+    @property
+    def key(self) -> str:
+        return self.source
+
+
 class Service(Protocol):
     """A function of its inputs that knows no transport."""
 
@@ -26,13 +37,16 @@ class Consumer(Protocol):
     def poll(self) -> Sequence[Message] | None:
         """Waits briefly. None once the topic is closed and nothing is left."""
 
+    def is_commit_due(self) -> bool:
+        """A commit costs far more than a message, so one covers many."""
+
     def commit(self) -> None:
-        """Marks all that was polled as done."""
+        """Marks all that was polled as done. If that cannot be done now, it may be delivered again."""
 
     def set_aside(self, message: Message, reason: str) -> None: ...
 
     def lag(self) -> int:
-        """Messages waiting."""
+        """Messages waiting. Any thread may ask."""
 
     def close(self) -> None: ...
 
@@ -54,3 +68,12 @@ class Bus(Protocol):
 
     def close(self, topic: Topic) -> None:
         """This process will publish no more to the topic, and its consumers here should finish."""
+
+    def is_waiting(self) -> bool:
+        """Whether what was published is held up by a server."""
+
+    def stop_waiting(self) -> None:
+        """From now on `publish` returns at once, so that the process can end."""
+
+    def disconnect(self) -> None:
+        """Tries briefly to deliver what is left."""

@@ -3,12 +3,13 @@
 import contextlib
 import logging
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
 from eigenwatch import metrics
-from eigenwatch.bus.interface import Bus, Consumer, Service
+from eigenwatch.bus.interface import Bus, Consumer, Service, Unreadable
 from eigenwatch.errors import UnavailableError
 from eigenwatch.messages import Message
 
@@ -21,45 +22,59 @@ class ConsumerLoop:
         """`give_up` stops the wait for a server or a disk: `run` then raises and commits nothing more."""
         self._name, self._service, self._bus, self._consumer, self._give_up = name, service, bus, consumer, give_up
         self.set_aside = 0
+        self.is_waiting = False
 
     def run(self) -> None:
-        handled, lag = metrics.HANDLED.labels(self._name), metrics.LAG.labels(self._name)
+        handled, took = metrics.HANDLED.labels(self._name), metrics.HANDLING.labels(self._name)
+        metrics.DEAD_LETTERS.labels(self._name)
         with contextlib.closing(self._consumer) as consumer:
             while (messages := self._patiently(consumer.poll)) is not None:
                 for message in messages:
-                    for output in self._patiently(partial(self._handle, message)):
+                    began = time.perf_counter()
+                    outputs = self._patiently(partial(self._handle, message))
+                    took.observe(time.perf_counter() - began)
+                    for output in outputs:
                         self._bus.publish(output)
-                if messages:
-                    self._patiently(self._bus.flush)
-                    self._patiently(consumer.commit)
-                    handled.inc(len(messages))
-                lag.set(consumer.lag())
+                    handled.inc()
+                if consumer.is_commit_due():
+                    self._commit()
+            self._commit()
+
+    def _commit(self) -> None:
+        self._patiently(self._bus.flush)
+        self._consumer.commit()
 
     def _handle(self, message: Message) -> list[Message]:
+        if isinstance(message, Unreadable):
+            self._set_aside(message, message.reason)
+            return []
         try:
             return list(self._service.handle(message))
         except UnavailableError:
             raise
         except Exception as error:  # one bad message must not stop every camera
-            log.exception("%s set a message from %s aside", self._name, message.key)
-            metrics.DEAD_LETTERS.labels(self._name).inc()
-            self.set_aside += 1
-            self._consumer.set_aside(message, f"{type(error).__name__}: {error}")
+            self._set_aside(message, f"{type(error).__name__}: {error}", error)
             return []
 
+    def _set_aside(self, message: Message, reason: str, error: Exception | None = None) -> None:
+        log.error("%s set a message from %s aside: %s", self._name, message.key, reason, exc_info=error)
+        metrics.DEAD_LETTERS.labels(self._name).inc()
+        self.set_aside += 1
+        self._consumer.set_aside(message, reason)
+
     def _patiently(self, work: Callable[[], Result]) -> Result:
-        waited = False
         while True:
             try:
                 result = work()
             except UnavailableError as error:
                 if self._give_up.is_set():
                     raise
-                if not waited:
+                if not self.is_waiting:
                     log.error("%s is waiting: %s", self._name, error)
-                waited = True
+                self.is_waiting = True
                 self._give_up.wait(0.5)
             else:
-                if waited:
+                if self.is_waiting:
                     log.info("%s has resumed", self._name)
+                self.is_waiting = False
                 return result

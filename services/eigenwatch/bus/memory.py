@@ -53,6 +53,9 @@ class _Queue(Consumer):
             self._changed.notify_all()
             return [message]
 
+    def is_commit_due(self) -> bool:
+        return False
+
     def commit(self) -> None:
         """Queues do not outlive the process, so there is no position to keep."""
 
@@ -95,3 +98,12 @@ class MemoryBus(Bus):
     def close(self, topic: Topic) -> None:
         for queue in self._queues[topic]:
             queue.close()
+
+    def is_waiting(self) -> bool:
+        return False
+
+    def stop_waiting(self) -> None:
+        """A consumer that gives up closes its queue, which frees whoever waits for it."""
+
+    def disconnect(self) -> None:
+        """There is nothing to disconnect from."""

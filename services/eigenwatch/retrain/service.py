@@ -34,15 +34,24 @@ class Retrain:
         self._started = self._due_since = time.time()
 
     def run(self, stop: threading.Event) -> None:
+        problem = ""
         while not stop.wait(1):
             try:
                 rejudge(self._gallery)
-                requested = is_retrain_requested(self._gallery)
-                if time.monotonic() >= self._failed_until and (requested or self._is_due()) and self._claim():
-                    self._retrain(not requested, stop)
+                if self._is_wanted() and self._claim():
+                    try:
+                        if self._is_wanted():  # another replica may have just done it
+                            self._retrain(not is_retrain_requested(self._gallery), stop)
+                    finally:
+                        self._release()
+                problem = ""
             except UnavailableError as error:
-                log.warning("retraining is waiting: %s", error)
-                stop.wait(5)
+                if str(error) != problem:
+                    log.warning("retraining is waiting: %s", problem := str(error))
+                stop.wait(2)
+
+    def _is_wanted(self) -> bool:
+        return time.monotonic() >= self._failed_until and (is_retrain_requested(self._gallery) or self._is_due())
 
     def _is_due(self) -> bool:
         schedule = self._gallery.settings.retrain
@@ -64,8 +73,13 @@ class Retrain:
         with self._gallery.database.write() as connection:
             return leases.claim(connection, LEASE, self._holder, LEASE_SECONDS)
 
+    def _release(self) -> None:
+        with self._gallery.database.write() as connection:
+            leases.release(connection, LEASE, self._holder)
+
     def _retrain(self, scheduled: bool, stop: threading.Event) -> None:
         began, before = time.monotonic(), self._version()
+        log.info("retraining")
         with self._spawn(scheduled) as child:
             try:
                 renewed = began
@@ -73,13 +87,14 @@ class Retrain:
                     if time.monotonic() - renewed > LEASE_SECONDS / 3:
                         renewed = time.monotonic()
                         if not self._claim():
+                            log.warning("another replica has taken over the retrain")
                             return
             finally:
                 child.kill()
         self._resting_until = time.monotonic() + REST * (time.monotonic() - began)
-        with self._gallery.database.write() as connection:
-            leases.release(connection, LEASE, self._holder)
-        if child.returncode and not stop.is_set():
+        if child.returncode and stop.is_set():
+            return
+        if child.returncode:
             log.error("a retrain failed (exit status %d); the current model stays", child.returncode)
             self._failed_until = time.monotonic() + AFTER_FAILURE
         outcome = "failed" if child.returncode else "published" if self._version() > before else "refused"

@@ -54,6 +54,7 @@ class Database:
             options = config.Config(attributes={"connection": connection})
             options.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             command.upgrade(options, "head")
+            self._migrated(connection)
 
     def scrub(self) -> None:
         """Leaves no trace of deleted rows in the files, or raises `UnavailableError`."""
@@ -75,16 +76,25 @@ class Database:
     def _translated(self) -> Iterator[None]:
         try:
             yield
-        except (OperationalError, InterfaceError, PoolTimeoutError) as error:
-            raise UnavailableError(f"the database is unavailable: {_cause(error)}") from None
-        except DBAPIError as error:
-            if getattr(error.orig, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
-                raise EigenwatchError(f"the database is damaged ({_cause(error)}); restore a backup") from None
-            raise
+        except (DBAPIError, PoolTimeoutError) as error:
+            if (explained := self._explained(error)) is error:
+                raise
+            raise explained from None
 
+    def _explained(self, error: Exception) -> Exception:
+        """An error for the operator, or the same one if it is a fault of ours."""
+        cause = getattr(error, "orig", error)
+        if isinstance(error, OperationalError | InterfaceError | PoolTimeoutError):
+            return UnavailableError(self._unavailable(cause))
+        if getattr(cause, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+            return EigenwatchError(f"the database is damaged ({cause}); restore a backup")
+        return error
 
-def _cause(error: Exception) -> str:
-    return str(getattr(error, "orig", error)).partition("\n")[0]
+    def _unavailable(self, cause: BaseException) -> str:
+        return "the database is unavailable: " + str(cause).partition("\n")[0]
+
+    def _migrated(self, connection: Connection) -> None:
+        """Called in the transaction that changed the tables."""
 
 
 def open_sqlite(path: Path) -> Database:

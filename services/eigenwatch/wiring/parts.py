@@ -14,7 +14,7 @@ from eigenwatch.settings import SETTINGS_FILE, Camera, Settings
 from eigenwatch.storage.cameras import list_cameras, seed_cameras
 from eigenwatch.storage.models import current_model
 from eigenwatch.vision.stack import Stack
-from eigenwatch.wiring.adapters import Adapters
+from eigenwatch.wiring.adapters import open_adapters
 from eigenwatch.wiring.notify import notify_probes
 from eigenwatch.wiring.weights import Weights
 
@@ -33,20 +33,22 @@ class Parts:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.folder, self.settings = folder, settings
         _prepare(folder)
-        self.adapters = adapters = Adapters(folder, settings)
+        self.adapters = adapters = open_adapters(folder, settings)
         self.database, self.board = adapters.database, adapters.board
         self.weights = Weights(folder, settings)
         actor = f"uid {os.getuid()}" if hasattr(os, "getuid") else "local user"
         self.gallery = Gallery(self.database, adapters.buffer, settings, self.stack, adapters.announce, actor)
+        self.may_fall_back = True
+        """Whether a new site that cannot get weights may start on the built-in stack."""
         self._stack: Stack | None = None
         self._choosing = threading.Lock()
 
-    def stack(self, *, may_fall_back: bool = True) -> Stack:
+    def stack(self) -> Stack:
         """Loaded when first needed. A new site chooses its stack then, and never changes it by itself."""
         with self._choosing:
             if self._stack is None:
                 if (encoder := self.encoder()) is None:
-                    self.adopt(self.weights.for_new_site(may_fall_back=may_fall_back))
+                    self.adopt(self.weights.for_new_site(may_fall_back=self.may_fall_back))
                     encoder = self.encoder() or ""
                 if self._stack is None or self._stack.encoder.fingerprint != encoder:
                     self._stack = self.weights.for_encoder(encoder)

@@ -27,6 +27,7 @@ class Runtime:
         self.loops: list[ConsumerLoop] = []
         self._failure: BaseException | None = None
         self._started = contextlib.ExitStack()
+        self.on_stop(bus.disconnect)
 
     def consume(self, name: str, topic: Topic, services: Sequence[Service]) -> None:
         """One thread for each of the services."""
@@ -61,17 +62,30 @@ class Runtime:
     def on_stop(self, callback: Callable[[], object]) -> None:
         self._started.callback(callback)
 
+    def is_waiting(self) -> bool:
+        """Whether any work is held up by a server or a disk."""
+        return self.bus.is_waiting() or any(loop.is_waiting for loop in self.loops)
+
+    def wait(self, stop: threading.Event) -> None:
+        """Until `stop` or `done` is set."""
+        while not (self.done.wait(0.2) or stop.is_set()):
+            pass
+
     def __enter__(self) -> "Runtime":
         return self
 
     def __exit__(self, *_: object) -> None:
-        (timer := threading.Timer(PATIENCE, self.give_up.set)).start()
+        (timer := threading.Timer(PATIENCE, self._stop_waiting)).start()
         try:
             self._started.close()
         finally:
             timer.cancel()
         if self._failure:
             raise self._failure
+
+    def _stop_waiting(self) -> None:
+        self.give_up.set()
+        self.bus.stop_waiting()
 
     def _start(self, name: str, work: Callable[[], None]) -> None:
         def guarded() -> None:

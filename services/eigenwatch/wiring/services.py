@@ -6,9 +6,11 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
+from eigenwatch import metrics
 from eigenwatch.detect.service import Detect
 from eigenwatch.gallery.current import CurrentModel
 from eigenwatch.ingest.service import Ingest
+from eigenwatch.ingest.sharing import CameraShare
 from eigenwatch.parallel import CORES
 from eigenwatch.recognize.service import Recognize
 from eigenwatch.record.service import Record
@@ -23,7 +25,6 @@ from eigenwatch.wiring.runtime import Runtime
 SERVICES = ("dashboard", "notify", "retrain", "record", "recognize", "detect", "ingest")
 """In the order in which they start: each before whatever feeds it."""
 WORKERS = max(1, CORES // 2)  # of detect and of recognize; decoding takes the other cores
-MODEL_CHECK_SECONDS = 0.5
 UPKEEP_SECONDS = 30
 
 
@@ -64,7 +65,7 @@ class Services:
     def _start_recognize(self) -> None:
         parts = self._parts
         self._current = current = parts.current_model()
-        self._runtime.every("model reloading", MODEL_CHECK_SECONDS, current.refresh)
+        parts.adapters.follow_models(self._runtime, current.refresh)
         arguments = parts.stack().encoder, current, parts.gallery.buffer, parts.settings.keep.unknown_people
         self._runtime.consume("recognize", "faces", [Recognize(*arguments) for _ in range(WORKERS)])
 
@@ -74,16 +75,23 @@ class Services:
     def _start_ingest(self) -> None:
         parts, runtime, given = self._parts, self._runtime, self._cameras
         parts.seed_cameras()
-        ingest = Ingest(lambda: given or parts.cameras(), runtime.bus, parts.board, parts.settings.shortest_visit)
+        cameras: Callable[[], Sequence[Camera]] = partial(list, given) if given else parts.cameras
+        if parts.settings.cluster and not given:
+            cameras = share = CameraShare(parts.database)
+            runtime.on_stop(share.release)
+        ingest = Ingest(cameras, runtime.bus, parts.board, parts.settings.shortest_visit)
         runtime.background("ingest", ingest.run)
         if given:
             runtime.every("ending", 0.2, lambda: runtime.done.set() if ingest.is_finished else None)
 
     def _post_status(self, services: list[str]) -> None:
+        lag = {name: sum(each.lag() for each in consumers) for name, consumers in self._runtime.consumers.items()}
+        for name, waiting in lag.items():
+            metrics.LAG.labels(name).set(waiting)
         status = ProcessStatus(
             process=f"{socket.gethostname()}:{os.getpid()}",
             services=services,
-            lag={name: sum(each.lag() for each in consumers) for name, consumers in self._runtime.consumers.items()},
+            lag=lag,
             dead_letters=sum(loop.set_aside for loop in self._runtime.loops),
             model=self._current.published.version if self._current else None,
             latency=self._record.latency() if self._record else None,

@@ -1,0 +1,1 @@
+"""The cluster's bus, on kafka-python."""

@@ -1,0 +1,78 @@
+"""Backing up a site of either kind, while it runs."""
+
+import contextlib
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from eigenwatch.errors import InputError
+from eigenwatch.settings import SETTINGS_FILE
+from eigenwatch.storage import tables
+from eigenwatch.storage.audit import log_action
+from eigenwatch.storage.backup_file import MEMBERS, Manifest, write_backup
+from eigenwatch.storage.buffer import Buffer
+from eigenwatch.storage.copying import replace_rows, tables_of
+from eigenwatch.storage.database import Database, batches, open_sqlite
+from eigenwatch.storage.models import current_version
+from eigenwatch.storage.sql_buffer import SqlBuffer
+from eigenwatch.wiring.adapters import DATABASE_FILE
+from eigenwatch.wiring.parts import Parts
+
+
+@dataclass(frozen=True)
+class Contents:
+    people: int
+    visits: int
+    buffered: int
+    cameras: int
+    model: int
+
+    @classmethod
+    def of(cls, database: Database) -> "Contents":
+        """Of an embedded site's database."""
+        counted = tables.people, tables.visits, tables.buffer, tables.cameras
+        with database.read() as connection:
+            counts = [connection.scalar(select(func.count()).select_from(table)) or 0 for table in counted]
+            return cls(counts[0], counts[1], counts[2], counts[3], current_version(connection))
+
+
+def back_up(parts: Parts, target: Path, *, overwrite: bool = False) -> Contents:
+    """The database as it was at one moment, with the buffer, the settings file and the installed weights."""
+    _check_target(parts.folder, target, overwrite)
+    manifest = Manifest(created=time.time(), kind="cluster" if parts.settings.cluster else "embedded")
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name[:50]}-") as folder:
+        with contextlib.closing(open_sqlite(file := Path(folder, DATABASE_FILE))) as copy:
+            with parts.database.read() as source, copy.write() as connection:
+                replace_rows(source, connection, tables_of(connection).keys() - {"leases"})
+            if parts.settings.cluster:
+                copy_buffer(parts.gallery.buffer, SqlBuffer(copy))
+            contents = Contents.of(copy)
+        files = [parts.folder / SETTINGS_FILE, *parts.folder.glob("weights/*/*")]
+        members = {path.relative_to(parts.folder).as_posix(): path for path in files if path.is_file()}
+        members = {name: path for name, path in members.items() if MEMBERS.fullmatch(name)}
+        write_backup(target, manifest, members | {DATABASE_FILE: file})
+    with parts.database.write() as connection:
+        log_action(connection, parts.gallery.actor, "backup", f"model {contents.model}")
+    return contents
+
+
+def copy_buffer(source: Buffer, target: Buffer) -> None:
+    entries = {entry.id: entry for entry in source.entries()}
+    for batch in batches(entries):
+        target.put([(entries[id], crop) for id in batch if (crop := source.crop(id))])
+
+
+def _check_target(site: Path, target: Path, overwrite: bool) -> None:
+    if target.is_dir():
+        raise InputError(f"{target}: this is a folder; name the file to write, such as {target / 'site.zip'}")
+    if not target.parent.is_dir():
+        raise InputError(f"{target}: its folder does not exist")
+    if target.exists() and not target.is_file():
+        raise InputError(f"{target}: a backup must be an ordinary file")
+    if target.exists() and not overwrite:
+        raise InputError(f"{target} exists; choose another name, or add --overwrite")
+    if target.resolve().is_relative_to(site.resolve()):
+        raise InputError(f"{target}: keep backups outside the site's folder, where forgetting must leave nothing")

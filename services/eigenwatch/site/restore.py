@@ -1,0 +1,150 @@
+"""Restoring a backup into a site of either kind, while it runs.
+
+The backup is unpacked as a site of its own and upgraded, the target's erasures are applied to it there,
+and only then does one transaction put it in the target's place.
+"""
+
+import contextlib
+import shutil
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import Connection, func, select
+
+from eigenwatch.errors import EigenwatchError, UnavailableError
+from eigenwatch.settings import SETTINGS_FILE, load_settings
+from eigenwatch.site.backup import Contents, copy_buffer
+from eigenwatch.site.erasures import Erasures, erasures_of, repeat_erasures
+from eigenwatch.storage import tables
+from eigenwatch.storage.audit import log_action
+from eigenwatch.storage.backup_file import Manifest, read_backup
+from eigenwatch.storage.copying import replace_rows, tables_of
+from eigenwatch.storage.models import current_version
+from eigenwatch.storage.state import get_state, set_state
+from eigenwatch.wiring.parts import FIRST_SETTINGS, Parts
+
+SPARE_SETTINGS = "eigenwatch.restored.toml"
+BOOKKEEPING = {"state", "leases", "outbox", "audit", "tombstones", "models", "eigenspaces", "refusals", "attempts"}
+"""Tables that fill without anybody having put anything in the site."""
+
+
+@dataclass(frozen=True)
+class Restored:
+    contents: Contents
+    created: float
+    """When the backup was made."""
+    forgotten: int
+    """People who were left out, because this site has forgotten them."""
+    spare_settings: Path | None
+    """Where the backup's settings were put, if this site has its own."""
+
+
+def restore(parts: Parts, source: Path, *, replace: bool = False) -> Restored:
+    """All or nothing. Without `replace`, only into a site that holds nothing."""
+    with tempfile.TemporaryDirectory(prefix="eigenwatch-restore-") as name:
+        manifest = read_backup(source, folder := Path(name))
+        buffered = {slot.id for slot in parts.gallery.buffer.slots()}
+        with parts.database.read() as connection:
+            if not replace:
+                _refuse_to_destroy(connection, len(buffered))
+            erasures = erasures_of(connection)
+        staged = Parts(folder, parts.settings.model_copy(update={"cluster": None}))
+        staged.may_fall_back = False
+        with contextlib.closing(staged.adapters):
+            forgotten = repeat_erasures(staged.gallery, erasures)
+            restored = {slot.id for slot in staged.gallery.buffer.slots()}
+            with contextlib.ExitStack() as undo:
+                _add_weights(folder, parts.folder, undo)
+                spare = _add_settings(folder, parts.folder, manifest, undo)
+                if not parts.settings.cluster:
+                    _disown_cameras(staged, {camera.name for camera in load_settings(parts.folder).cameras})
+                if parts.settings.cluster:  # Redis cannot join the transaction, so it is added to first
+                    undo.callback(parts.gallery.buffer.remove, restored - buffered)
+                    copy_buffer(staged.gallery.buffer, parts.gallery.buffer)
+                version = _swap(staged, parts, erasures, replace)
+                undo.pop_all()
+            contents = Contents(**vars(Contents.of(staged.database)) | {"model": version})
+    parts.adapters.announce(version)
+    try:
+        parts.gallery.buffer.remove(buffered - restored)
+        if parts.settings.cameras:
+            parts.seed_cameras()
+        if replace:
+            parts.database.scrub()
+    except UnavailableError as error:
+        raise UnavailableError(f"the backup is restored, but traces of the old data remain: {error}") from None
+    return Restored(contents, manifest.created, forgotten, spare)
+
+
+def _refuse_to_destroy(connection: Connection, buffered: int = 0) -> None:
+    counts = {}
+    for name, table in tables_of(connection).items():
+        if name not in BOOKKEEPING:
+            lasting = [table.c.kind == "token"] if name == "credentials" else []  # not the first admin's link
+            counts[name] = connection.scalar(select(func.count()).select_from(table).where(*lasting))
+    counts["buffer"] = counts["buffer"] or buffered
+    if held := ", ".join(f"{name}: {count}" for name, count in sorted(counts.items()) if count):
+        raise EigenwatchError(f"this site is not empty ({held}). Add --replace to erase that and restore the backup")
+
+
+def _swap(staged: Parts, parts: Parts, erasures: Erasures, replace: bool) -> int:
+    with staged.database.read() as source, parts.database.write() as target:
+        if not replace:
+            _refuse_to_destroy(target)
+        if erasures_of(target) != erasures:
+            raise EigenwatchError("somebody was forgotten during the restore, so nothing was changed; repeat it")
+        version, audit = current_version(target), tables.audit
+        later = audit.c.at > (source.scalar(select(func.max(audit.c.at))) or 0)
+        since = target.execute(select(*audit.c["at", "actor", "action", "subject"]).where(later).order_by(audit.c.id))
+        actions = [row._asdict() for row in since]
+        names = tables_of(source).keys() - {"leases"} - ({"buffer"} if parts.settings.cluster else set())
+        # Whoever follows the outbox would take the backup's history for news.
+        replace_rows(source, target, names, emptied={"outbox"})
+        if actions:
+            target.execute(audit.insert(), actions)
+        if version:
+            _publish_after(target, version)
+        log_action(target, parts.gallery.actor, "restore", f"model {current_version(target)}")
+        return current_version(target)
+
+
+def _publish_after(connection: Connection, version: int) -> None:
+    """A version that this site has never used makes recognizers reload, and a retrain in flight start again."""
+    models = tables.models
+    newest = connection.execute(select(models).order_by(models.c.version.desc()).limit(1)).first()
+    if newest is None:
+        raise EigenwatchError("this backup is of a site that had no model yet, so it can only go into a new site")
+    facts = {"kind": "restore", "reason": f"model {newest.version} of a backup", "created": time.time()}
+    connection.execute(models.insert(), newest._asdict() | facts | {"version": max(version, newest.version) + 1})
+
+
+def _add_weights(backup: Path, site: Path, undo: contextlib.ExitStack) -> None:
+    for folder in backup.glob("weights/*"):
+        if not (target := site / "weights" / folder.name).exists():
+            incoming = target.with_name(f"incoming-{folder.name}")
+            for each in (incoming, target):
+                undo.callback(shutil.rmtree, each, ignore_errors=True)
+            shutil.copytree(folder, incoming, dirs_exist_ok=True)
+            incoming.rename(target)
+
+
+def _add_settings(backup: Path, site: Path, manifest: Manifest, undo: contextlib.ExitStack) -> Path | None:
+    """A site that has none of its own takes them, unless they would point it at another cluster's servers."""
+    own, theirs = site / SETTINGS_FILE, (backup / SETTINGS_FILE).read_bytes()
+    present = own.read_bytes() if own.exists() else None
+    if theirs in (present, FIRST_SETTINGS.encode()):
+        return None
+    target = own if present == FIRST_SETTINGS.encode() and manifest.kind == "embedded" else site / SPARE_SETTINGS
+    undo.callback(*((target.write_bytes, target.read_bytes()) if target.exists() else (target.unlink, True)))
+    target.touch(mode=0o600)
+    target.write_bytes(theirs)
+    return None if target == own else target
+
+
+def _disown_cameras(staged: Parts, still_in_settings: set[str]) -> None:
+    """Or the next `run` would take the backup's cameras for ones that have left the settings, and remove them."""
+    with staged.database.write() as connection:
+        seeded = get_state(connection, "seeded_cameras", {})
+        set_state(connection, "seeded_cameras", {name: seeded[name] for name in seeded.keys() & still_in_settings})

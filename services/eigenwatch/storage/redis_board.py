@@ -1,0 +1,28 @@
+"""The cluster's status board."""
+
+from eigenwatch.storage import board
+from eigenwatch.storage.redis_server import RedisServer
+
+
+class RedisBoard(board.Board):
+    def __init__(self, server: RedisServer) -> None:
+        self._server = server
+        self._index = server.key("board")  # a search by pattern would walk the whole buffer
+
+    def post(self, key: str, value: bytes) -> None:
+        name, lifetime = self._server.key("board", key), round(1000 * board.LIFETIME)
+        self._server.at_once(
+            lambda redis: redis.set(name, value, px=lifetime).sadd(self._index, name).pexpire(self._index, lifetime)
+        )
+
+    def get(self, key: str) -> bytes | None:
+        value: bytes | None = self._server.ask(lambda redis: redis.get(self._server.key("board", key)))
+        return value
+
+    def under(self, prefix: str) -> list[bytes]:
+        start = self._server.key("board", prefix).encode()
+        names = sorted(n for n in self._server.ask(lambda redis: redis.smembers(self._index)) if n.startswith(start))
+        values = self._server.ask(lambda redis: redis.mget(names)) if names else []
+        if lapsed := [name for name, value in zip(names, values, strict=True) if value is None]:
+            self._server.ask(lambda redis: redis.srem(self._index, *lapsed))
+        return [value for value in values if value]
