@@ -106,7 +106,7 @@ def password_hash_of(connection: Connection, user: str) -> str | None:
 
 
 def set_password_hash(connection: Connection, user: str, password_hash: str) -> None:
-    """Ends their sign-ins, and voids their links."""
+    """Ends their sign-ins."""
     connection.execute(users.update().where(users.c.id == user).values(password=password_hash))
     connection.execute(credentials.delete().where(credentials.c.owner == user))
 
@@ -139,18 +139,26 @@ def list_tokens(connection: Connection) -> list[Account]:
     return [Account(*row) for row in connection.execute(query.order_by(credentials.c.created))]
 
 
+def token_named(connection: Connection, name: str) -> Account | None:
+    return next((token for token in list_tokens(connection) if name_key(token.name) == name_key(name)), None)
+
+
 def count_attempts(connection: Connection, key: str, since: float) -> int:
     return connection.scalar(select(func.count()).where(attempts.c.key == _digest(key), attempts.c.at > since)) or 0
 
 
-def note_attempts(connection: Connection, keys: list[str], forget_before: float) -> None:
+def note_attempt(connection: Connection, keys: list[str], at: float, forget_before: float) -> None:
     """Keys are hashed, since people type passwords into the name field."""
     connection.execute(attempts.delete().where(attempts.c.at < forget_before))
-    connection.execute(attempts.insert(), [{"key": _digest(key), "at": time.time()} for key in keys])
+    connection.execute(attempts.insert(), [{"key": _digest(key), "at": at} for key in keys])
 
 
-def clear_attempts(connection: Connection, keys: list[str]) -> None:
-    connection.execute(attempts.delete().where(attempts.c.key.in_(map(_digest, keys))))
+def retract_attempt(connection: Connection, keys: list[str], at: float) -> None:
+    connection.execute(attempts.delete().where(attempts.c.key.in_([*map(_digest, keys)]), attempts.c.at == at))
+
+
+def clear_attempts(connection: Connection) -> None:
+    connection.execute(attempts.delete())
 
 
 def _digest(secret: str) -> str:

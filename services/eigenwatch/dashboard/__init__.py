@@ -1,0 +1,1 @@
+"""The dashboard service: the HTTP API, and the pages that are built on it."""

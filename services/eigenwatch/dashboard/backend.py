@@ -1,0 +1,27 @@
+"""What the dashboard is given of the site."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from eigenwatch.gallery.publishing import Gallery
+from eigenwatch.settings.dashboard import Dashboard
+from eigenwatch.storage.board import Board
+from eigenwatch.storage.database import Database
+
+
+@dataclass(frozen=True)
+class Backend:
+    gallery: Gallery
+    board: Board
+    folder: Path
+    notice: Callable[[], str | None]
+    """What every page should say about the site, if anything."""
+
+    @property
+    def database(self) -> Database:
+        return self.gallery.database
+
+    @property
+    def settings(self) -> Dashboard:
+        return self.gallery.settings.dashboard

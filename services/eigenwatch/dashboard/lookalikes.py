@@ -1,0 +1,80 @@
+"""Which of the visits under review show the same face."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from eigenwatch.errors import EigenwatchError
+from eigenwatch.gallery.current import require_model
+from eigenwatch.gallery.publishing import Gallery
+from eigenwatch.learning.model import Model
+from eigenwatch.storage.buffer import Entry
+
+PATIENCE = 0.03  # seconds for which a request waits for fresh groups
+REST = 5  # times as long as grouping took, so that an open page cannot keep a core busy
+NEIGHBOURS = 16
+
+
+class Lookalikes:
+    """Reading a full buffer takes seconds, so that happens beside requests. Only ids are remembered."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        self._gallery = gallery
+        self._leaders: dict[str, str] = {}
+        self._worker: threading.Thread | None = None
+        self._resting_until = 0.0
+        self._starting = threading.Lock()
+
+    def leaders(self, ids: Sequence[str]) -> dict[str, str]:
+        """For each visit grouped so far, the id that its group goes by."""
+        with self._starting:
+            is_idle = not (self._worker and self._worker.is_alive()) and time.monotonic() >= self._resting_until
+            if is_idle and not self._leaders.keys() >= set(ids):
+                self._worker = threading.Thread(target=self._regroup, args=[ids], name="grouping", daemon=True)
+                self._worker.start()
+                self._worker.join(PATIENCE)
+        return self._leaders
+
+    def _regroup(self, ids: Sequence[str]) -> None:
+        began, leaders = time.monotonic(), {id: id for id in ids}
+        with contextlib.suppress(EigenwatchError):  # the next request tries again
+            with self._gallery.database.read() as connection:
+                model = require_model(connection, self._gallery.settings.false_name_rate).model
+            entries = [e for e in self._gallery.buffer.entries() if e.id in leaders and e.encoder == model.encoder]
+            for group in groups(model, entries):
+                leaders |= dict.fromkeys(group, group[0])
+            self._leaders = leaders
+        self._resting_until = time.monotonic() + REST * (time.monotonic() - began)
+
+
+def groups(model: Model, entries: Sequence[Entry]) -> Iterator[list[str]]:
+    """Each face in a group matches the first, so no chain of resemblances joins two people."""
+    if not entries:
+        return
+    looks = [entry.looks[0] for entry in entries]
+    vectors = np.array([look.vector for look in looks])
+    similarity = vectors @ vectors.T
+    is_free = np.ones(len(entries), bool)
+    for leader in np.argsort([-look.traits.width for look in looks], kind="stable"):
+        if not is_free[leader]:
+            continue
+        is_free[leader] = False
+        group, others = [entries[leader]], np.flatnonzero(is_free)
+        others = others[np.argsort(-similarity[leader, others])]
+        for start in range(0, len(others), NEIGHBOURS):  # the model is asked only while the nearest still match
+            nearest = others[start : start + NEIGHBOURS]
+            same = nearest[model.same_person(looks[leader], [looks[index] for index in nearest])]
+            if not len(same):
+                break
+            for index in same:
+                if not any(_shared_a_frame(entries[index], member) for member in group):
+                    is_free[index] = False
+                    group.append(entries[index])
+        yield [entry.id for entry in group]
+
+
+def _shared_a_frame(one: Entry, other: Entry) -> bool:
+    return one.id in other.beside or other.id in one.beside

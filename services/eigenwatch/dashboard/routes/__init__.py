@@ -1,0 +1,1 @@
+"""The HTTP API, a module for each subject. The guard has checked the caller before any of it runs."""

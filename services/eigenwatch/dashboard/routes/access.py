@@ -1,0 +1,77 @@
+"""Users and API tokens."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from eigenwatch.dashboard import accounts
+from eigenwatch.dashboard.callers import FOR_ADMINS, Acting, Site
+from eigenwatch.dashboard.shapes import Given, Page, Shown, Text, Time
+from eigenwatch.storage import access
+from eigenwatch.storage.access import Role
+
+router = APIRouter(prefix="/api", tags=["access"], dependencies=FOR_ADMINS)
+
+
+class Account(Shown):
+    id: str
+    name: str
+    role: Role
+    created: Time
+
+
+class IssuedToken(Account):
+    token: str
+    """Given only this once."""
+
+
+class NewToken(Given):
+    name: Text
+    role: Role = "viewer"
+
+
+class NewUser(NewToken):
+    password: Text
+
+
+class NewPassword(Given):
+    password: Text
+
+
+@router.get("/users", response_model=Page[Account])
+def list_users(site: Site) -> Any:
+    with site.database.read() as connection:
+        return {"items": access.list_users(connection)}
+
+
+@router.post("/users", response_model=Account, status_code=201)
+def add_user(given: NewUser, gallery: Acting) -> Any:
+    return accounts.add_user(gallery, given.name, given.role, given.password)
+
+
+@router.put("/users/{id}/password", status_code=204)
+def reset_password(id: str, given: NewPassword, gallery: Acting) -> None:
+    """Signs the user out everywhere."""
+    accounts.set_password(gallery, id, given.password)
+
+
+@router.delete("/users/{id}", status_code=204)
+def remove_user(id: str, gallery: Acting) -> None:
+    accounts.remove_user(gallery, id)
+
+
+@router.get("/tokens", response_model=Page[Account])
+def list_tokens(site: Site) -> Any:
+    with site.database.read() as connection:
+        return {"items": access.list_tokens(connection)}
+
+
+@router.post("/tokens", response_model=IssuedToken, status_code=201)
+def add_token(given: NewToken, gallery: Acting) -> Any:
+    token, secret = accounts.add_token(gallery, given.name, given.role)
+    return vars(token) | {"token": secret}
+
+
+@router.delete("/tokens/{id}", status_code=204)
+def remove_token(id: str, gallery: Acting) -> None:
+    accounts.remove_token(gallery, id)

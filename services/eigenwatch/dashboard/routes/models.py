@@ -1,0 +1,130 @@
+"""Model versions, retraining and rolling back."""
+
+import time
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+
+from eigenwatch.dashboard.callers import Acting, Site
+from eigenwatch.dashboard.shapes import Given, Limit, Number, Page, Shown, Time, page_of
+from eigenwatch.gallery.rollback import roll_back
+from eigenwatch.gallery.schedule import is_retrain_requested, request_retrain
+from eigenwatch.storage import models, progress
+from eigenwatch.storage.board import process_statuses
+
+router = APIRouter(prefix="/api", tags=["models"])
+MOST_MARKS = 40
+
+
+class Model(Shown):
+    version: int
+    created: Time
+    kind: str
+    reason: str
+    """For a retrain, the gate's verdict."""
+    encoder: str
+    eigenspace: int
+    """The version that brought its eigenspace, which is what a rollback to it restores."""
+    restorable: bool
+    record: dict[str, Any]
+
+
+class Learned(Shown):
+    id: str
+    person: str
+    name: str
+
+
+class Refusal(Shown):
+    created: Time
+    against: int
+    reason: str
+    record: dict[str, Any]
+
+
+class Rollback(Given):
+    version: Number | None = None
+    """By default the latest retrain is undone."""
+
+
+class Retraining(Shown):
+    requested: bool
+    """True until a retrain that began after the last request has finished."""
+    available: bool
+    """Whether a retrain service is running."""
+
+
+class Step(Shown):
+    start: Time
+    end: Time
+    named: int
+    unknown: int
+
+
+class Mark(Shown):
+    version: int
+    kind: str
+    created: Time
+
+
+class NamedShare(Shown):
+    steps: list[Step]
+    models: list[Mark]
+    """The latest retrains and rollbacks in that time."""
+
+
+@router.get("/models", response_model=Page[Model])
+def list_models(site: Site, limit: Limit = 50, after: Number | None = None) -> Any:
+    """Newest first. The newest is the one in use."""
+    with site.database.read() as connection:
+        return page_of(models.list_models(connection, limit + 1, after), limit, lambda model: model.version)
+
+
+@router.post("/models/rollback", response_model=Model)
+def roll_back_model(gallery: Acting, given: Rollback | None = None) -> Any:
+    """Publishes what an earlier version had learned, with today's people and corrections."""
+    version = roll_back(gallery, given.version if given else None)
+    with gallery.database.read() as connection:
+        return models.get_model(connection, version)
+
+
+@router.get("/models/{version}", response_model=Model)
+def get_model(version: Number, site: Site) -> Any:
+    with site.database.read() as connection:
+        return models.get_model(connection, version)
+
+
+@router.get("/models/{version}/learned", response_model=Page[Learned])
+def list_learned(version: Number, site: Site, limit: Limit = 50, after: Number = 0) -> Any:
+    """The samples that this retrain added, by name, as far as they are still kept."""
+    with site.database.read() as connection:
+        learned = progress.learned_by(connection, models.get_model(connection, version).version)
+    return page_of(learned[after:], limit, lambda _: after + limit)
+
+
+@router.get("/refusals", response_model=Page[Refusal])
+def list_refusals(site: Site, limit: Limit = 50) -> Any:
+    """The latest retrains that the gate turned down."""
+    with site.database.read() as connection:
+        return {"items": models.list_refusals(connection, limit)}
+
+
+@router.get("/retrain")
+def get_retraining(site: Site) -> Retraining:
+    is_running = any("retrain" in process.services for process in process_statuses(site.board))
+    return Retraining(requested=is_retrain_requested(site.gallery), available=is_running)
+
+
+@router.post("/retrain", status_code=202)
+def retrain_now(site: Site, gallery: Acting) -> Retraining:
+    request_retrain(gallery)
+    return get_retraining(site)
+
+
+@router.get("/named-share", response_model=NamedShare)
+def get_named_share(site: Site, days: Annotated[float, Query(gt=0, le=1000)] = 7) -> Any:
+    """Named and unknown visits over time, by their present verdicts. Unusable ones are left out."""
+    since = time.time() - days * 86400
+    with site.database.read() as connection:
+        marks = progress.turning_points(connection, since, MOST_MARKS)
+        return {"steps": progress.named_over_time(connection, since), "models": marks}

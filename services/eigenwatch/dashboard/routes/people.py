@@ -1,0 +1,150 @@
+"""People who are enrolled, and their samples."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from typing import IO, Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+
+from eigenwatch.dashboard.callers import FOR_ADMINS, Acting, Site
+from eigenwatch.dashboard.shapes import JPEG, Given, GivenTime, Id, Limit, Page, Shown, Text, Time, jpeg, page_of
+from eigenwatch.errors import NotFoundError, UnavailableError
+from eigenwatch.gallery import editing
+from eigenwatch.gallery.export import export_person
+from eigenwatch.gallery.forgetting import forget
+from eigenwatch.gallery.schedule import request_retrain
+from eigenwatch.learning.evidence import Origin
+from eigenwatch.names import file_name, normal_form
+from eigenwatch.storage import people
+from eigenwatch.storage.samples import sample_crop, samples_of
+
+router = APIRouter(prefix="/api/people", tags=["people"])
+
+
+class Person(Shown):
+    id: str
+    name: str
+    created: Time
+    consent: str | None
+    """A reference to where their consent is recorded."""
+    expires: Time | None
+    """When they will be forgotten."""
+    photos: int
+    """Enrolled and confirmed samples."""
+    learned: int
+    last_seen: Time | None
+
+
+class Sample(Shown):
+    id: str
+    origin: Origin
+    created: Time
+
+
+class Renaming(Given):
+    name: Text
+
+
+class Consent(Given):
+    consent: Text | None
+    expires: GivenTime | None
+
+
+class Merger(Given):
+    into: Id
+    """The person whose name stays."""
+
+
+@router.get("", response_model=Page[Person])
+def list_people(
+    site: Site, search: Annotated[Text, Query(description="Part of a name.")] = "", limit: Limit = 50, after: Text = ""
+) -> Any:
+    """By name."""
+    with site.database.read() as connection:
+        found = people.list_people(connection, limit + 1, after, normal_form(search))
+    return page_of(found, limit, lambda person: person.name)
+
+
+@router.get("/{id}", response_model=Person)
+def get_person(id: str, site: Site) -> Any:
+    with site.database.read() as connection:
+        return people.get_person(connection, id)
+
+
+@router.patch("/{id}", status_code=204)
+def rename_person(id: str, given: Renaming, gallery: Acting) -> None:
+    editing.rename(gallery, id, given.name)
+
+
+@router.delete("/{id}", status_code=204)
+def forget_person(id: str, gallery: Acting) -> None:
+    """Erases the person from every store. This cannot be undone."""
+    forget(gallery, id)
+    with contextlib.suppress(UnavailableError):  # the erasure is complete, and the schedule will catch up
+        request_retrain(gallery)
+
+
+@router.put("/{id}/consent", status_code=204)
+def set_consent(id: str, given: Consent, gallery: Acting) -> None:
+    editing.set_consent(gallery, id, given.consent or None, given.expires.timestamp() if given.expires else None)
+
+
+@router.post("/{id}/merge", status_code=204)
+def merge_person(id: str, given: Merger, gallery: Acting) -> None:
+    editing.merge(gallery, id, given.into)
+
+
+@router.get(
+    "/{id}/export",
+    dependencies=FOR_ADMINS,
+    response_class=StreamingResponse,
+    responses={200: {"content": {"application/zip": {}}}},
+)
+def export(id: str, site: Site, gallery: Acting) -> StreamingResponse:
+    """All that the site holds about the person."""
+    name = quote(f"{file_name(get_person(id, site).name)}.zip", safe="")
+    with contextlib.ExitStack() as stack:
+        file = stack.enter_context(tempfile.TemporaryFile())
+        export_person(gallery, id, file)
+        stack.pop_all()
+    disposition = f"attachment; filename=\"person.zip\"; filename*=UTF-8''{name}"
+    headers = {"Content-Disposition": disposition, "Content-Length": str(file.tell())}
+    return StreamingResponse(_chunks(file), headers=headers, media_type="application/zip")
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(2**18):
+            yield chunk
+
+
+@router.get("/{id}/picture", **JPEG)
+def person_picture(id: str, site: Site) -> Response:
+    """Their first photo."""
+    with site.database.read() as connection:
+        photos = [sample for sample in samples_of(connection, id) if sample.origin in ("enrolled", "confirmed")]
+        if not photos:
+            raise NotFoundError("there is no photo of this person")
+        return jpeg(sample_crop(connection, id, photos[0].id))
+
+
+@router.get("/{id}/samples", response_model=Page[Sample])
+def list_samples(id: str, site: Site) -> Any:
+    """All of them, oldest first. `rejected` ones are faces that an operator said are somebody else."""
+    with site.database.read() as connection:
+        return {"items": samples_of(connection, people.get_person(connection, id).id)}
+
+
+@router.get("/{id}/samples/{sample}/picture", **JPEG)
+def sample_picture(id: str, sample: str, site: Site) -> Response:
+    with site.database.read() as connection:
+        return jpeg(sample_crop(connection, id, sample))
+
+
+@router.delete("/{id}/samples/{sample}", status_code=204)
+def remove_sample(id: str, sample: str, gallery: Acting) -> None:
+    editing.remove_sample(gallery, id, sample)

@@ -1,0 +1,116 @@
+"""Visits, and an operator's verdicts on them."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Annotated, Any, Self
+
+from fastapi import APIRouter, Depends, Query, Response
+from fastapi.responses import StreamingResponse
+from pydantic import AfterValidator, Field, model_validator
+
+from eigenwatch.dashboard.callers import Acting, Site
+from eigenwatch.dashboard.shapes import JPEG, Given, GivenTime, Id, Limit, Page, Shown, Text, jpeg, page_of
+from eigenwatch.dashboard.visit_view import Visit, shown_visits
+from eigenwatch.gallery import corrections
+from eigenwatch.messages import Verdict
+from eigenwatch.names import normal_form
+from eigenwatch.storage import visits
+from eigenwatch.storage.visits import VisitFilter
+
+router = APIRouter(prefix="/api/visits", tags=["visits"])
+Cursor = Annotated[str | None, Query(pattern=r"^-?[0-9]{1,12}(\.[0-9]{1,25})?(e-[0-9]{1,3})?_.{1,100}$")]
+
+
+class Visits(Given):
+    visits: Annotated[list[Id], Field(min_length=1, max_length=100), AfterValidator(lambda ids: [*dict.fromkeys(ids)])]
+
+
+class Rejection(Visits):
+    person: Id | None = None
+    """By default whoever each visit was named as, or was closest to."""
+
+
+class Confirmation(Visits):
+    person: Id | None = None
+    name: Text | None = None
+    """Instead of `person`. Somebody new is enrolled from these visits."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.person is None) == (self.name is None):
+            raise ValueError("give either person or name")
+        return self
+
+
+class Confirmed(Shown):
+    person: str
+
+
+async def _filter(
+    person: Annotated[Text | None, Query(description="A person's id.")] = None,
+    camera: Annotated[Text | None, Query(description="A camera's name.")] = None,
+    verdict: Verdict | None = None,
+    since: GivenTime | None = None,
+    until: GivenTime | None = None,
+) -> VisitFilter:
+    first, last = (time.timestamp() if time else None for time in (since, until))
+    return VisitFilter(person or None, normal_form(camera) if camera else None, verdict, first, last)
+
+
+Wanted = Annotated[VisitFilter, Depends(_filter)]
+
+
+@router.get("", response_model=Page[Visit])
+def list_visits(site: Site, wanted: Wanted, limit: Limit = 50, after: Cursor = None) -> Any:
+    """Newest first."""
+    start, _, id = (after or "").partition("_")
+    with site.database.read() as connection:
+        found = visits.list_visits(connection, wanted, limit + 1, (float(start), id) if after else None)
+        page = page_of(found, limit, lambda visit: f"{float(visit.start)!r}_{visit.id}")
+        return page | {"items": shown_visits(connection, page["items"])}
+
+
+@router.get(".csv", response_class=StreamingResponse, responses={200: {"content": {"text/csv": {}}}})
+def export_visits(gallery: Acting, wanted: Wanted) -> StreamingResponse:
+    """Every matching visit, newest first."""
+    with gallery.change() as change:
+        change.audit("export", "visits")
+
+    def chunks() -> Iterator[str]:
+        yield "\ufeff"  # or Excel garbles accents
+        lines = visits.csv_lines(visits.all_visits(gallery.database, wanted))
+        while chunk := "".join(itertools.islice(lines, 1000)):
+            yield chunk
+
+    headers = {"Content-Disposition": 'attachment; filename="visits.csv"'}
+    return StreamingResponse(chunks(), headers=headers, media_type="text/csv")
+
+
+@router.post("/confirm")
+def confirm_visits(given: Confirmation, gallery: Acting) -> Confirmed:
+    """Says who these visits are. Their faces become that person's samples."""
+    return Confirmed(person=corrections.confirm(gallery, given.visits, person=given.person, name=given.name))
+
+
+@router.post("/reject", status_code=204)
+def reject_visits(given: Rejection, gallery: Acting) -> None:
+    """Says that these visits are not this person."""
+    corrections.reject(gallery, given.visits, given.person)
+
+
+@router.post("/dismiss", status_code=204)
+def dismiss_visits(given: Visits, gallery: Acting) -> None:
+    """Says that these visits are not faces, and erases them."""
+    corrections.dismiss(gallery, given.visits)
+
+
+@router.get("/{id}")
+def get_visit(id: str, site: Site) -> Visit:
+    with site.database.read() as connection:
+        return shown_visits(connection, [visits.get_visit(connection, id)])[0]
+
+
+@router.get("/{id}/picture", **JPEG)
+def visit_picture(id: str, site: Site) -> Response:
+    with site.database.read() as connection:
+        return jpeg(visits.visit_crop(connection, id)[0])

@@ -1,0 +1,55 @@
+"""The types that requests and answers share."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Query, Response
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+
+Item = TypeVar("Item")
+
+
+def _from_seconds(value: Any) -> Any:
+    return datetime.fromtimestamp(value, UTC) if isinstance(value, int | float) else value
+
+
+def _plausible(time: datetime) -> datetime:
+    if not 1970 <= time.year < 9000:
+        raise ValueError("the year must be from 1970 to 8999")
+    return time
+
+
+Time = Annotated[datetime, BeforeValidator(_from_seconds)]
+GivenTime = Annotated[datetime, AfterValidator(_plausible)]
+Id = Annotated[str, StringConstraints(pattern=r"^[^\x00]+$", max_length=100)]
+Text = Annotated[str, StringConstraints(max_length=2000)]
+"""Whatever stores it applies its own, tighter rules."""
+Limit = Annotated[int, Query(ge=1, le=500, description="The most items to give.")]
+Number = Annotated[int, Field(ge=0, lt=2**31)]
+JPEG: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"image/jpeg": {}}}}}
+
+
+class Given(BaseModel):
+    """A request's body. A mistyped field is refused, not ignored."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Shown(BaseModel):
+    model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
+
+
+class Page(Shown, Generic[Item]):
+    items: list[Item]
+    next: str | None = None
+    """Send this as `after` to get the next page. It is null on the last."""
+
+
+def page_of(found: Sequence[Any], limit: int, cursor: Callable[[Any], object]) -> dict[str, Any]:
+    """`found` has one item more than `limit` if there is another page."""
+    return {"items": found[:limit], "next": str(cursor(found[limit - 1])) if len(found) > limit else None}
+
+
+def jpeg(data: bytes) -> Response:
+    return Response(data, media_type="image/jpeg")

@@ -1,0 +1,66 @@
+import { api } from "../../public/api.js";
+import { every, h, show } from "../dom.js";
+import { count } from "../format.js";
+import { actions, button, empty, heading, link, section } from "../parts/basics.js";
+import { addCamera } from "../parts/camera-form.js";
+import { cameraTile } from "../parts/camera.js";
+import { enrol } from "../parts/enrol.js";
+import { cardUpdates, visitCard } from "../parts/visit.js";
+import { session } from "../session.js";
+import { listen } from "../stream.js";
+
+const LATEST = 8;
+
+export async function livePage({ signal, reload }) {
+  const lead = h("span");
+  const [cameras, arrivals, people] = await Promise.all([cameraWall(signal, lead), arrivalList(signal), api.get("people", { limit: 1 })]);
+  const advice = h("div.card.advice", {},
+    h("p", {}, h("strong", {}, "Nobody is enrolled yet. "), "Upload one photo of each person, or open a visit and name it."),
+    actions(button("Enrol a person", async () => (await enrol()) && reload())));
+  return [
+    heading("Live", lead, session.isAdmin && button("Add a camera", cameras.add, ".primary")),
+    session.isAdmin && !people.items.length && advice,
+    h("div.live", {}, cameras.wall, section("Latest visits", link("See all", "#/visits", ".small"), arrivals)),
+  ];
+}
+
+async function cameraWall(signal, lead) {
+  const wall = h("div.wall");
+  let tiles = null;
+  const add = async () => (await addCamera()) && refresh();
+  const advice = session.isAdmin ? "Add a camera’s RTSP address, and its picture and its visitors appear here." : "An admin can add one.";
+
+  async function refresh() {
+    const { items } = await api.get("cameras");
+    if (tiles?.size === items.length && items.every(({ id }) => tiles.has(id))) {
+      for (const camera of items) tiles.get(camera.id).update(camera);
+    } else {
+      tiles = new Map(items.map((camera) => [camera.id, cameraTile(camera, refresh)]));
+      show(wall, items.length ? [...tiles.values()] : empty("No cameras yet", advice, session.isAdmin && button("Add your first camera", add)));
+    }
+    const up = items.filter((camera) => camera.state === "up").length;
+    lead.textContent = items.length ? `${up} of ${count(items.length, "camera")} up` : "Your cameras, and who passes them";
+  }
+
+  await refresh();
+  every(signal, 2, refresh);
+  return { wall, add };
+}
+
+async function arrivalList(signal) {
+  const list = h("div.arrivals", { role: "log", "aria-label": "Latest visits", "data-empty": "Visits appear here as they happen." });
+  const updates = cardUpdates(list);
+
+  function arrival(visit) {
+    const cards = [...list.children];
+    if (cards.some((card) => card.visit.id === visit.id)) return updates.revision(visit);
+    list.insertBefore(visitCard(visit), cards.find((card) => Date.parse(card.visit.start) <= Date.parse(visit.start)) ?? null);
+    list.children[LATEST]?.remove();
+  }
+
+  const load = async () => (await api.get("visits", { limit: LATEST })).items.forEach(arrival);
+  const catchUp = () => load().catch(() => {});
+  listen(signal, { ...updates, arrival, ready: catchUp, reset: catchUp, forgotten: catchUp });
+  await load();
+  return list;
+}

@@ -1,0 +1,95 @@
+import { address, api } from "../../public/api.js";
+import { h } from "../dom.js";
+import { ago, day, localInput, moment } from "../format.js";
+import { actions, button, chip, facts, field, heading, link, section, select, toast } from "../parts/basics.js";
+import { ask, confirmThat } from "../parts/dialog.js";
+import { enrol } from "../parts/enrol.js";
+import { personFace, sampleFace } from "../parts/face.js";
+import { allPeople } from "../parts/paging.js";
+import { session } from "../session.js";
+
+export async function personPage({ id, reload }) {
+  const [person, { items }] = await Promise.all([api.get(`people/${id}`), api.get(`people/${id}/samples`)]);
+  const change = (label, dialog, look) => session.isAdmin && button(label, async () => (await dialog(person)) && reload(), look);
+  const samples = (title, origins, tone, about) => {
+    const found = items.filter((sample) => origins.includes(sample.origin));
+    const faces = h("div.faces", { "data-empty": "None yet." }, found.map((sample) => sampleTile(person, sample, tone, reload)));
+    return h("div.card.padded", {}, section(title, chip(found.length), h("small", {}, about), faces));
+  };
+  const seen = person.last_seen ? `Last seen ${ago(person.last_seen)}` : "Not seen yet";
+  const privacy = facts([
+    ["Consent", person.consent ?? "None recorded"],
+    ["Will be forgotten", person.expires ? day(person.expires) : "No date set"],
+  ]);
+  return [
+    h("div.profile", {}, personFace(id),
+      heading(person.name, `${seen} · enrolled ${day(person.created)}`,
+        link("Visits", `#/visits?person=${id}`), change("Rename", rename), change("Merge", merge), change("Add photos", ({ name }) => enrol(name), ".primary"))),
+    h("div.pair", {},
+      samples("Enrolled", ["enrolled", "confirmed"], "named", "Uploaded photos, and visits that an operator confirmed."),
+      samples("Learned", ["learned"], "named", "Visits that retraining took up by itself. Remove any that show somebody else.")),
+    items.some((sample) => sample.origin === "rejected") && samples("Not this person", ["rejected"], "danger", "Faces that an operator said are somebody else."),
+    h("div.card.padded", {}, section("Privacy", null, privacy, session.isAdmin && actions(
+      change("Edit consent", editConsent),
+      h("a.button", { href: address(`people/${id}/export`), download: true }, "Export their data"),
+      button("Forget", () => forget(person), ".danger")))),
+  ];
+}
+
+function sampleTile(person, sample, tone, reload) {
+  const remove = () =>
+    confirmThat("Remove this sample?", `It will no longer count for or against ${person.name}.`, "Remove",
+      () => api.delete(`people/${person.id}/samples/${sample.id}`));
+  const label = `Remove the ${sample.origin} sample from ${moment(sample.created)}`;
+  return h("div.sample", { title: `${sample.origin}, ${moment(sample.created)}` },
+    sampleFace(person.id, sample.id, tone),
+    session.isAdmin && button("×", async () => (await remove()) && reload(), ".remove", { "aria-label": label }));
+}
+
+const rename = (person) =>
+  ask({
+    title: "Rename",
+    body: field("Name", { name: "name", value: person.name, required: true, maxlength: 100 }),
+    submit: "Save",
+    action: ({ name }) => api.patch(`people/${person.id}`, { name }),
+  });
+
+async function merge(person) {
+  const others = (await allPeople()).filter(({ id }) => id !== person.id).map(({ id, name }) => [id, name]);
+  if (!others.length) throw new Error("There is nobody else to merge with.");
+  const choice = select("They are the same person as", "into", [["", "Choose…"], ...others]);
+  choice.control.required = true;
+  await ask({
+    title: `Merge ${person.name}`,
+    body: [choice, h("p.soft", {}, "Their samples and visits move to that person, whose name stays. This cannot be undone.")],
+    submit: "Merge",
+    action: async ({ into }) => {
+      await api.post(`people/${person.id}/merge`, { into });
+      location.replace(`#/people/${into}`);
+    },
+  });
+}
+
+function editConsent(person) {
+  const before = person.expires && localInput(person.expires).slice(0, 10);
+  const expiry = (date) => (date === before ? person.expires : date ? new Date(`${date}T00:00`).toISOString() : null);
+  return ask({
+    title: "Consent",
+    body: [
+      field("Reference", { name: "consent", value: person.consent, maxlength: 500 }, "Where their consent is recorded, such as a form’s number."),
+      field("Forget them on", { name: "expires", type: "date", value: before, max: "8999-12-31" }, "They are erased for good as this day begins. Leave it empty to keep them."),
+    ],
+    submit: "Save",
+    action: ({ consent, expires }) => api.put(`people/${person.id}/consent`, { consent, expires: expiry(expires) }),
+  });
+}
+
+const forget = (person) =>
+  confirmThat(`Forget ${person.name}?`,
+    "Their photos, samples and visits are erased, with unnamed faces that look like them and the models that learned from them. This cannot be undone.",
+    "Forget for good",
+    async () => {
+      await api.delete(`people/${person.id}`);
+      toast("They have been forgotten.");
+      location.replace("#/people");
+    });

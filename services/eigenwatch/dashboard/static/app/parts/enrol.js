@@ -1,0 +1,68 @@
+// Enrolling from photos, asking which face is meant when there are several.
+
+import { api } from "../../public/api.js";
+import { h } from "../dom.js";
+import { count, sentence } from "../format.js";
+import { field, toast } from "./basics.js";
+import { ask } from "./dialog.js";
+import { face } from "./face.js";
+
+function formData(values) {
+  const data = new FormData();
+  for (const [key, value] of Object.entries(values)) data.append(key, value);
+  return data;
+}
+
+async function chooseFace(photo, name) {
+  const { items } = await api.post("faces", formData({ photo }));
+  if (items.filter((each) => !each.flaw).length < 2) return Math.max(0, items.findIndex((each) => !each.flaw));
+  const choice = (finish) => (each, index) =>
+    h("button.pick", { type: "button", disabled: Boolean(each.flaw), "aria-label": `Face ${index + 1}`, onclick: () => finish({ index }) },
+      face(each.picture, "named"),
+      each.flaw && h("small", {}, each.flaw),
+    );
+  const chosen = await ask({
+    title: `Which one is ${name}?`,
+    body: (finish) => [h("p.soft", {}, `${photo.name} shows ${items.length} faces.`), h("div.faces", {}, items.map(choice(finish)))],
+  });
+  if (!chosen) throw new Error("No face was chosen.");
+  return chosen.index;
+}
+
+async function enrolAll(name, photos, progress) {
+  const result = { person: null, taken: 0, notes: [] };
+  for (const [index, photo] of photos.entries()) {
+    progress.textContent = `Looking at photo ${index + 1} of ${photos.length}…`;
+    try {
+      const answer = await api.post("people", formData({ name, photo, face: await chooseFace(photo, name) }));
+      const [{ status, warning }] = answer.photos;
+      result.person = answer.person;
+      result.taken += status === "taken";
+      if (warning || status !== "taken") result.notes.push(`${photo.name}: ${sentence(warning || status)}.`);
+    } catch (error) {
+      const isNamed = error.message.toLowerCase().startsWith(photo.name.toLowerCase());
+      result.notes.push(isNamed ? error.message : `${photo.name}: ${error.message}`);
+    }
+  }
+  progress.textContent = "";
+  if (!result.person) throw new Error(result.notes.join(" "));
+  return result;
+}
+
+/** Adds photos to the person with this name, or asks for one. Resolves to the person's id, or to false. */
+export async function enrol(knownName) {
+  const photos = field("Photos", { type: "file", accept: "image/*,.heic,.heif", multiple: true, required: true },
+    "One clear photo of the face is enough. JPEG, PNG, WebP and HEIC all work.");
+  const progress = h("small", { role: "status" });
+  const result = await ask({
+    title: knownName ? `Add photos of ${knownName}` : "Enrol a person",
+    body: [!knownName && field("Name", { name: "name", required: true, maxlength: 100 }), photos, progress],
+    submit: "Enrol",
+    action: ({ name }) => enrolAll(knownName ?? name, [...photos.control.files], progress),
+  });
+  if (!result) return false;
+  const outcome = `${count(result.taken, "photo")} enrolled`;
+  if (result.notes.length) await ask({ title: outcome, body: result.notes.map((note) => h("p", {}, note)) });
+  else toast(`${outcome}.`);
+  return result.person;
+}

@@ -1,0 +1,77 @@
+// One visit: its card, and the dialog in which it is corrected.
+
+import { h, show } from "../dom.js";
+import { moment, sentence } from "../format.js";
+import { session } from "../session.js";
+import { actions, button, chip, facts } from "./basics.js";
+import { ask, confirmThat } from "./dialog.js";
+import { visitFace } from "./face.js";
+import { sayNo, sayNotAFace, sayWho, sayYes } from "./verdicts.js";
+
+const NOTES = { rejudged: "named later", operator: "by hand" };
+const who = (visit) => visit.name ?? (visit.verdict === "unknown" ? "Unknown" : "No clear face");
+
+/** The score as a bar, with the threshold as a tick at its middle. */
+function gauge(visit) {
+  if (!(visit.threshold > 0) || visit.authority === "operator") return null;
+  const filled = Math.min(1, Math.max(0.02, visit.score / visit.threshold / 2));
+  return h("span.gauge", { "data-tone": visit.verdict, "--filled": filled, "aria-hidden": "true" });
+}
+
+function summary(visit) {
+  const note = visit.ended ? (visit.person || visit.authority === "operator") && NOTES[visit.authority] : "in view";
+  return h("span.about", {},
+    h("span.who", {}, h("strong", {}, who(visit)), note && chip(note, visit.ended ? null : "named")),
+    h("small", {}, h("bdi", {}, visit.camera), ` · ${moment(visit.start)}`),
+    gauge(visit),
+    h("small", {}, sentence(visit.reason)),
+  );
+}
+
+/** The card's `visit` is what it shows, and its `update` shows a later revision in place. */
+export function visitCard(first) {
+  const card = h("button.card.visit", { type: "button", "data-id": first.id, onclick: () => openVisit(card.visit) });
+  card.update = (visit) => {
+    card.visit = visit;
+    show(card, visitFace(visit), summary(visit));
+  };
+  card.update(first);
+  return card;
+}
+
+function openVisit(visit) {
+  const seconds = (new Date(visit.end) - new Date(visit.start)) / 1000;
+  const details = facts([
+    ["Why", [sentence(visit.reason), gauge(visit)]],
+    visit.nearest_name && [visit.person ? "Person" : "Closest to", h("a", { href: `#/people/${visit.nearest}` }, visit.nearest_name)],
+    ["Seen", [h("bdi", {}, visit.camera), `, ${moment(visit.start)}, for ${seconds.toFixed(1)} s`]],
+    ["Judged by", visit.authority === "operator" ? "An operator" : `Model ${visit.model}`],
+  ]);
+  const picture = visitFace(visit, "The best look at the face");
+  return ask({
+    title: who(visit),
+    body: (finish) => [h("div.closeup", {}, picture, details), session.isAdmin && corrections(visit, finish)],
+  });
+}
+
+function corrections(visit, finish) {
+  const choice = (label, give, look) => button(label, async () => (await give()) && finish(), look);
+  const erase = () =>
+    confirmThat("Erase this visit?", "It goes for good, with anything that was learned from it.", "Erase", () => sayNotAFace([visit]));
+  const about = [[visit], visit.nearest, visit.nearest_name];
+  return actions(
+    visit.nearest_name && choice(`Yes, it is ${visit.nearest_name}`, () => sayYes(...about), ".wraps"),
+    visit.nearest_name && choice("Not this person", () => sayNo(...about)),
+    choice("Name…", () => sayWho([visit])),
+    choice("Not a face", erase, ".danger"),
+  );
+}
+
+/** Keeps the cards in `list` current. Add these handlers to the stream. */
+export function cardUpdates(list) {
+  const cards = (test) => [...list.children].filter((card) => test(card.visit));
+  return {
+    revision: (visit) => cards((old) => old.id === visit.id && old.revision < visit.revision).forEach((card) => card.update(visit)),
+    removal: ({ id }) => cards((old) => old.id === id).forEach((card) => card.remove()),
+  };
+}

@@ -1,0 +1,42 @@
+"""A visit as the API gives it, in lists and in the event stream."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from eigenwatch.dashboard.shapes import Shown, Time
+from eigenwatch.looks import Box
+from eigenwatch.messages import Verdict
+from eigenwatch.storage.outbox import Authority
+from eigenwatch.storage.people import names_of
+from eigenwatch.storage.visits import StoredVisit
+
+
+class Visit(Shown):
+    id: str
+    camera: str
+    start: Time
+    end: Time
+    ended: bool
+    verdict: Verdict
+    person: str | None
+    """The id of the person that it was named as."""
+    name: str | None
+    nearest: str | None
+    """The id of the most similar person, named or not."""
+    nearest_name: str | None
+    score: float
+    """In standard deviations above what two different people score."""
+    threshold: float
+    reason: str
+    """Why it was or was not named."""
+    authority: Authority
+    model: int
+    revision: int
+    box: Box
+    has_picture: bool
+
+
+def shown_visits(connection: Connection, visits: Sequence[StoredVisit]) -> list[Visit]:
+    names = names_of(connection, {visit.nearest for visit in visits if visit.nearest})
+    return [Visit(**vars(visit), nearest_name=names.get(visit.nearest or "")) for visit in visits]
