@@ -55,8 +55,8 @@ class Arrivals:
             ripe = {id: each for id, each in self._undecided.items() if id in changed or now >= each.at + HOLD}
             visits = [v for v in visits_by_id(connection, ripe) if self._is_news(connection, v, ripe[v.id])]
         held = {v.id for v in visits if not (v.person or v.ended or now >= ripe[v.id].at + HOLD)}
-        ready = [v for v in reversed(visits) if v.id not in held]
-        arrivals = [Arrival(v.id, v.person, v.camera, min(now, ripe[v.id].at + HOLD)) for v in ready]
+        ready = sorted((v for v in visits if v.id not in held), key=lambda v: ripe[v.id].id)
+        arrivals = [Arrival(v.id, v.person, v.camera, ripe[v.id].at) for v in ready]
         undecided = {id: each for id, each in self._undecided.items() if id in held or id not in ripe}
         cursor = events[-1].id if events else self.cursor
         arrivals = self._commit(arrivals, min([cursor, *(each.id - 1 for each in undecided.values())]))

@@ -33,7 +33,7 @@ class Broker:
     def __init__(self, settings: Mqtt, folder: Path, client_id: str = "", will: tuple[str, bytes] | None = None):
         self._settings = settings
         self._received: dict[str, MQTTMessage] = {}
-        self._unconfirmed: set[int] = set()
+        self._unconfirmed: dict[int, str] = {}
         self._refusal, self._heard = "", 0.0
         client_id = client_id or f"eigenwatch{secrets.token_hex(6)}"
         self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
@@ -70,7 +70,7 @@ class Broker:
         """An empty retained message deletes the one before."""
         for topic, payload in messages:
             self._wait(lambda: len(self._unconfirmed) < WINDOW)
-            self._unconfirmed.add(self._client.publish(topic, payload, qos=1, retain=retain).mid)
+            self._unconfirmed[self._client.publish(topic, payload, qos=1, retain=retain).mid] = topic
         self._wait(lambda: not self._unconfirmed)
 
     def retained(self, filters: Sequence[str], marker: str) -> dict[str, bytes]:
@@ -88,8 +88,14 @@ class Broker:
 
     def keep_alive(self, seconds: float = 0) -> None:
         if self._client.loop(seconds):
-            closed = "it closed the connection" + ("" if self._heard else "; check the port and `tls`")
-            raise self._failure(self._refusal or closed)
+            raise self._failure(self._refusal or f"it closed the connection{self._advice()}")
+
+    def _advice(self) -> str:
+        if not self._heard:
+            return "; check the port and `tls`"
+        # Some brokers answer a forbidden write by hanging up.
+        levels = sorted({f"{topic.partition('/')[0]}/" for topic in self._unconfirmed.values()})
+        return f"; if it is running, check that this user may write under {' and '.join(levels)}" if levels else ""
 
     def _wait(self, is_done: Callable[[], bool]) -> None:
         if not self._wait_at_most(TIMEOUT, is_done):
@@ -118,4 +124,4 @@ class Broker:
 
     def _on_publish(self, _client: Client, _data: Any, id: int, *_: Any) -> None:
         self._heard = time.monotonic()
-        self._unconfirmed.discard(id)
+        self._unconfirmed.pop(id, None)

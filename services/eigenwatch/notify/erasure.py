@@ -26,9 +26,9 @@ def buried_topics(connection: Connection, topics: Topics) -> list[str]:
     return [topic for id in connection.scalars(latest.limit(RECENTLY_BURIED)) for topic in topics.of_person(id)]
 
 
-def erase_traces(broker: Broker, database: Database, board: Board, topics: Topics) -> None:
-    """Works with or without a running service, and looks again afterwards: a broker refuses a write in silence."""
-    wanted = Retained(topics, board)
+def erase_traces(broker: Broker, database: Database, board: Board, topics: Topics) -> int:
+    """Returns how many it found. It looks again afterwards, since a broker may refuse a write in silence."""
+    wanted, seen = Retained(topics, board), set()
     for attempt in range(3):
         found = broker.retained(topics.filters, topics.marker)
         with database.read() as connection:
@@ -36,6 +36,7 @@ def erase_traces(broker: Broker, database: Database, board: Board, topics: Topic
             left = traces(found, wanted.names)
             stale = left if attempt else dict.fromkeys(left + buried_topics(connection, topics))
         if attempt and not left:
-            return
+            return len(seen)
+        seen.update(left)
         broker.send([(topic, wanted.messages.get(topic, b"")) for topic in stale], retain=True)
     raise UnavailableError(f"the MQTT broker still holds {left[0]}; this user must be allowed to write there")

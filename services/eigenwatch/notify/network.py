@@ -15,16 +15,14 @@ def trust(folder: Path, ca_file: Path | None) -> ssl.SSLContext:
         raise InputError(f"ca_file {path}: {problem}") from None
 
 
-def reason(error: BaseException | None) -> str:
+def reason(error: Exception) -> str:
     """Why a connection failed. A library's own text is left out: it may quote the address or the reply."""
-    while error is not None:
-        if isinstance(error, ssl.SSLCertVerificationError):
-            return f"its certificate is not trusted ({error.verify_message}); see ca_file"
-        if isinstance(error, ssl.SSLError):
-            return f"TLS failed ({error.reason})"
-        if isinstance(error, TimeoutError):
-            return "it did not answer in time"
-        if isinstance(error, OSError) and error.strerror:
-            return error.strerror.lower()
-        error = error.__cause__ or error.__context__
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted ({error.verify_message}); see ca_file"
+    if isinstance(error, ssl.SSLError):
+        return f"TLS failed ({error.reason})"
+    if isinstance(error, TimeoutError):
+        return "it did not answer in time"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
     return "it closed the connection, or speaks another protocol"

@@ -13,7 +13,7 @@ from eigenwatch.storage.deliveries import cameras_with_strangers
 from eigenwatch.storage.outbox import events_after, last_event
 from eigenwatch.storage.tables import people
 
-STRANGER_SECONDS = 10  # the least time for which "unknown visitor" is on
+STRANGER_SECONDS = 15  # from a stranger's first verdict, for which "unknown visitor" stays on at least
 RELOAD_SECONDS = 300  # visits expire without an event
 
 

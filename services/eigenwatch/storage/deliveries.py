@@ -67,7 +67,7 @@ def announce(connection: Connection, arrival: Arrival) -> None:
 
 
 def cameras_with_strangers(connection: Connection, since: float) -> set[str]:
-    """Where a stranger was announced after `since`, or is still in view. A poster never moved, and is not."""
+    """Where a stranger arrived after `since`, or is still in view. A poster never moved, and is not."""
     present = or_(announcements.c.at > since, visits.c.ended.is_(False) & visits.c.moving.is_(True))
     camera = select(visits.c.camera).where(visits.c.id == announcements.c.visit, visits.c.verdict == "unknown", present)
     query = select(camera.scalar_subquery()).select_from(announcements).where(announcements.c.person.is_(None))

@@ -36,11 +36,13 @@ def forget_outside(parts: "Parts", name: str | None = None) -> None:
 
         try:
             with Broker(mqtt, parts.folder) as broker:
-                erase_traces(broker, parts.database, parts.board, site_topics(parts.database, mqtt))
+                cleared = erase_traces(broker, parts.database, parts.board, site_topics(parts.database, mqtt))
         except EigenwatchError as error:
             done = "they are erased from the site, but" if name else "nobody of that name is enrolled, and"
-            advice = "Repeat this once it answers; a running site also finishes it"
+            advice = "Repeat this once that is put right; a running site also finishes it"
             raise UnavailableError(f"{done} retained MQTT messages could not be cleared: {error}. {advice}") from None
+        if cleared and not name:
+            log.warning("An earlier erasure is now finished: %d retained MQTT messages were cleared.", cleared)
 
 
 def notify_probes(parts: "Parts") -> dict[str, Callable[[], str]]:

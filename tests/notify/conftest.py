@@ -1,0 +1,53 @@
+import contextlib
+
+import pytest
+
+from eigenwatch.settings import Camera
+from eigenwatch.site import Site
+from eigenwatch.storage.cameras import save_camera
+from eigenwatch.wiring.notify import start_notify
+from eigenwatch.wiring.runtime import Runtime
+from tests.notify.outside import Mosquitto, Receiver
+
+
+class Home:
+    """A site with Alice, Bob and two cameras. Notify runs on it for the length of a `with`."""
+
+    def __init__(self, site, photos):
+        self.site = site
+        for name, photo in zip(("Alice Aldous", "Bob Brandt"), photos, strict=False):
+            site.enroll(photo, name=name)
+        self.alice, self.bob = (person.id for person in site.people())
+        self.database, self.gallery = site.parts.database, site.parts.gallery
+        self.add_camera("door")
+        self.add_camera("yard")
+
+    def add_camera(self, name):
+        with self.database.write() as connection:
+            save_camera(connection, Camera(name=name, url="unused.mp4"))
+
+    @contextlib.contextmanager
+    def notifying(self, *webhooks, mqtt=None):
+        with Site(self.site.folder, webhooks=webhooks, mqtt=mqtt) as site:
+            site.parts.board = self.site.parts.board
+            with Runtime(site.parts.adapters.open_bus()) as runtime:
+                start_notify(site.parts, runtime)
+                yield site
+
+
+@pytest.fixture
+def home(tmp_path, orl):
+    with Site(tmp_path / "site") as site:
+        yield Home(site, [photos[0] for photos in orl.values()])
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as started:
+        yield started
+
+
+@pytest.fixture
+def broker(tmp_path):
+    with Mosquitto(tmp_path) as started:
+        yield started
