@@ -12,7 +12,7 @@ from eigenwatch.learning.priors import Prior
 from eigenwatch.looks import Floats
 
 USUAL = 4.0  # about where thresholds lie, in standard deviations
-PAIRS_FOR_MEAN, PAIRS_FOR_SPREAD = 30, 300  # of different people, at which the site counts as much as the prior
+PAIRS_FOR_MEAN, PAIRS_FOR_SPREAD = 30, 600  # of different people, at which the site counts as much as the prior
 SOFT_TAIL = 0.25  # the rarest scores of soft pairs lie farther out than their spread suggests
 PEOPLE_TO_TRUST = 25  # the same, for one domain
 

@@ -12,7 +12,7 @@ from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints
 from eigenwatch.looks import Floats, Look
 
 PER_DOMAIN = 500
-IN_ALL = 2400
+IN_ALL = 2000
 # In standard deviations. They are low, since taking two people for one only makes the fit more cautious.
 LINK, RAW_LINK = 3.2, 2.6
 LINK_CEILING = 0.4  # a cosine: among a handful of people the spread of the pairs says little

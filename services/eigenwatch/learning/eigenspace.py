@@ -33,7 +33,8 @@ class Faces:
     softness: Floats
     excess: Floats
     """Standard deviations that this face's score against a wholly soft one is discounted by."""
-    filmed: Flags
+    early: Flags
+    """A single look from a camera, so that a verdict on more may follow."""
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -45,20 +46,16 @@ class Faces:
     def joined(parts: Sequence["Faces"]) -> "Faces":
         return Faces(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def pooled(self, groups: Ints) -> "Faces":
+    def pooled(self, groups: Ints, weights: Floats | None = None) -> "Faces":
         """The mean of each group, in the order of the groups' numbers."""
         order = np.argsort(groups, kind="stable")
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
-        sums, count = np.add.reduceat(self.vectors[order], starts), np.diff(starts, append=len(order))
+        weight = np.ones(len(order), np.float32) if weights is None else weights[order].astype(np.float32)
+        sums, total = np.add.reduceat(self.vectors[order] * weight[:, None], starts), np.add.reduceat(weight, starts)
         length = np.maximum(np.linalg.norm(sums, axis=1), 1e-6)
-        softness, excess = (np.add.reduceat(column[order], starts) for column in (self.softness, self.excess))
-        return Faces(
-            sums / length[:, None],
-            count / length,
-            np.minimum(1, softness / length),
-            excess / count,
-            self.filmed[order[starts]],
-        )
+        softness, excess = (np.add.reduceat(column[order] * weight, starts) for column in (self.softness, self.excess))
+        early = self.early[order[starts]] & (np.diff(starts, append=len(order)) == 1)
+        return Faces(sums / length[:, None], total / length, np.minimum(1, softness / length), excess / total, early)
 
     def probes(self) -> Floats:
         """`probes() @ Eigenspace.templates(others).T` are the scores."""
@@ -146,14 +143,15 @@ class Eigenspace:
         return (cosines - self.mean) / (1 - self.mean)
 
     def _fused(self, visits: Sequence[Sequence[Look]]) -> Faces:
-        looks = self.project(Seen.of([look for visit in visits for look in visit]))
+        seen = Seen.of([look for visit in visits for look in visit])
+        looks = self.project(seen)
         if len(looks) == len(visits):
             return looks
         visit = np.repeat(np.arange(len(visits)), [len(each) for each in visits])
         first = np.searchsorted(visit, visit)
         agrees = np.einsum("ij,ij->i", looks.probes(), self.templates(looks)[first]) > AGREEMENT
         agrees[first] = True
-        return looks[agrees].pooled(visit[agrees])
+        return looks[agrees].pooled(visit[agrees], seen.detail[agrees])
 
     @cached_property
     def _rows(self) -> dict[str, int]:

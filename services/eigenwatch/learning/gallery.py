@@ -17,7 +17,7 @@ LIFT = 2.0
 MARGIN = 0.3  # over the next person
 REJECTION = 3.0  # the score against a rejected face from which it can veto a name
 UNLIKE, MOST_UNLIKE = 0.72, 8  # a photo this unlike the person's mean is also a template by itself
-SECOND_VERDICT = 0.1  # a visit is judged again as it goes on, and that must not add to a stranger's chances
+EARLY = 0.15  # an early verdict must be surer, or it would be a second chance for a stranger
 SCORES_AT_ONCE = 2**21
 
 
@@ -108,7 +108,7 @@ class Gallery:
         step = max(1, SCORES_AT_ONCE // (len(self.templates) + len(self.rejected)))
         parts = [self._judge(faces[start : start + step].probes()) for start in range(0, max(1, len(faces)), step)]
         nearest, score, support, runner_up, vetoed = map(np.concatenate, zip(*parts, strict=True))
-        return Verdicts(nearest, score, support, runner_up, self.threshold + SECOND_VERDICT * faces.filmed, vetoed)
+        return Verdicts(nearest, score, support, runner_up, self.threshold + EARLY * faces.early, vetoed)
 
     def support(self, people: Ints, probes: Floats) -> Floats:
         """For each of `people` a row: the scores of all the probes against the mean of that person's photos."""

@@ -11,8 +11,8 @@ from eigenwatch.learning.evidence import Rulings, Sighting, side_by_side
 from eigenwatch.learning.gallery import LIFT, Gallery
 from eigenwatch.learning.self_training import Flags, Ints, most_confident
 
-WRONG_SHARE = 0.008  # of learned samples, that the threshold for learning allows for
-SUPPORT = 1.0  # how far under the threshold a sample may score against the operator's own photos
+WRONG_SHARE = 0.01  # of learned samples, that the threshold for learning allows for
+SUPPORT = 1.2  # how far under the threshold a sample may score against the operator's own photos
 MARGIN = 0.5  # over the next person, on those photos
 NEIGHBOURS, AT_ONCE = 2000, 1024  # visits searched for a face's neighbours, and faces searched for at a time
 DOUBTERS = 0.2  # the share of a face's neighbours that may be nothing like the person
@@ -77,7 +77,8 @@ class Guards:
     def _open(self, rows: Ints) -> Flags:
         claims = zip(rows.tolist(), self.verdicts.nearest[rows].tolist(), strict=True)
         allowed = [self._rulings.allow(self._sightings[row].id, self._people[person]) for row, person in claims]
-        return np.array(allowed, bool) & ~self.verdicts.vetoed[rows]
+        passed: Flags = np.array(allowed, bool) & ~self.verdicts.vetoed[rows]
+        return passed
 
     def _unrivalled(self, rows: Ints) -> Flags:
         passed: Flags = self.verdicts.score[rows] - self.verdicts.runner_up[rows] >= MARGIN

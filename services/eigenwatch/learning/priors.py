@@ -33,5 +33,5 @@ def prior_of(encoder: str, dimensions: int) -> Prior:
         centred=True,
         tail=0.0035,
         tail_per_axis=0,
-        fewest_people=40,
+        fewest_people=30,
     )

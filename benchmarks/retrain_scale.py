@@ -1,0 +1,110 @@
+"""Time and memory of retraining, enrolling and matching on large sites, with synthetic face vectors.
+
+python benchmarks/retrain_scale.py [--people 1000] [--visits 50000] [--gallery 10000]
+"""
+
+import argparse
+import resource
+import statistics
+import sys
+import time
+import timeit
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+
+from eigenwatch.learning.evidence import Sample, Sighting
+from eigenwatch.learning.model import build_model
+from eigenwatch.learning.retraining import retrain
+from eigenwatch.looks import Look, Traits
+
+ENCODER, DIMENSIONS, RATE = "neural:synthetic", 128, 0.003
+CLEAR = Traits(width=110, sharpness=0.5, brightness=120, turn=0.1, grey=False, confidence=0.9)
+NIGHT = Traits(width=40, sharpness=0.28, brightness=80, turn=0.1, grey=True, confidence=0.9)
+
+
+class Crowd:
+    """Vectors that score as a face network's do: 0.65 within a person, and 0.15 between two people at night."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self._random = np.random.default_rng(seed)
+        self._scales = np.linspace(1.4, 0.6, DIMENSIONS, dtype=np.float32)
+        self._darkness = self.person()
+        self._count = 0
+
+    def person(self) -> np.ndarray:
+        return unit(self._scales * self._random.standard_normal(DIMENSIONS, np.float32))
+
+    def look(self, person: np.ndarray, camera: str = "", *, night: bool = False, noise: float = 0.73) -> Look:
+        vector = person + noise * self.person()
+        if night:
+            vector += 1.1 * self.person() + 0.7 * self._darkness
+        return Look(unit(vector), NIGHT if night else CLEAR, camera)
+
+    def visit(self, person: np.ndarray, camera: str = "door", *, night: bool = False) -> Sighting:
+        """Three looks, which share most of their difference from the person."""
+        first = self.look(person, camera, night=night)
+        later = [Look(unit(first.vector + 0.4 * self.person()), first.traits, camera) for _ in range(2)]
+        self._count += 1
+        return Sighting(f"visit {self._count}", [first, *later])
+
+    def enrol(self, people: list[np.ndarray]) -> list[Sample]:
+        return [Sample(f"photo {n}", f"person {n}", self.look(person), "enrolled") for n, person in enumerate(people)]
+
+
+def unit(vector: np.ndarray) -> np.ndarray:
+    return vector / np.linalg.norm(vector)
+
+
+def retraining(people: int, visits: int) -> str:
+    """Eight cameras, two of them at night. Two visits in three are by enrolled people."""
+    crowd = Crowd()
+    known = [crowd.person() for _ in range(people)]
+    samples = crowd.enrol(known)
+    cameras = np.random.default_rng(0).integers(8, size=visits)
+    sightings = [
+        crowd.visit(known[n // 3 % people] if n % 3 else crowd.person(), f"camera {camera}", night=camera < 2)
+        for n, camera in enumerate(cameras)
+    ]
+    model, seconds = build_model(ENCODER, samples, RATE, {}), []
+    learned: list[Sample] = []
+    for _ in range(2):
+        start = time.perf_counter()
+        candidate = retrain(model, samples + learned, sightings, RATE)
+        seconds.append(time.perf_counter() - start)
+        model, learned = candidate.model, candidate.learned
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return f"| {people:,} | {visits:,} | {len(learned):,} | {seconds[0]:.1f} s | {seconds[1]:.1f} s | {peak:.0f} MB |"
+
+
+def matching(people: int, learned_each: int) -> str:
+    crowd = Crowd()
+    known = [crowd.person() for _ in range(people)]
+    samples = crowd.enrol(known) + [
+        Sample(f"visit {n}", f"person {n % people}", crowd.look(known[n % people], "door"), "learned")
+        for n in range(people * learned_each)
+    ]
+    start = time.perf_counter()
+    model = build_model(ENCODER, samples, RATE, {})
+    building, looks = time.perf_counter() - start, crowd.visit(known[0]).looks
+    judging = statistics.median(timeit.repeat(lambda: model.judge(looks), number=1, repeat=500))
+    return f"| {people:,} | {people * learned_each:,} | {building:.2f} s | {judging * 1000:.2f} ms |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--people", type=int, default=1000)
+    parser.add_argument("--visits", type=int, default=50_000)
+    parser.add_argument("--gallery", type=int, default=10_000, help="people, for enrolling and matching")
+    args = parser.parse_args()
+    print("| People | Visits | Learned | First retrain | Second | Peak memory, with the visits |\n" + "|---" * 6 + "|")
+    for part in (10, 1):
+        with ProcessPoolExecutor(1) as process:  # so that each size has a peak of its own
+            print(process.submit(retraining, max(1, args.people // part), args.visits // part).result(), flush=True)
+    print("\n| People | Learned samples | Building a model | Judging a visit |\n" + "|---" * 4 + "|")
+    for learned_each in (0, 3):
+        print(matching(args.gallery, learned_each))
+
+
+if __name__ == "__main__":
+    main()
