@@ -47,6 +47,14 @@ groups:
         annotations:
           summary: "{{ $labels.service }} could not handle a message. Its log has the cause."
 
+      - alert: EigenwatchMessagesExpired
+        expr: >-
+          increase(eigenwatch_expired_messages_total[30m]) > 0
+          or (eigenwatch_expired_messages_total > 0 unless eigenwatch_expired_messages_total offset 30m)
+        labels: {severity: critical}
+        annotations:
+          summary: "Messages left Kafka before {{ $labels.service }} read them, so visits may be missing."
+
       - alert: EigenwatchModelRefused
         expr: increase(eigenwatch_models_refused_total[30m]) > 0
         labels: {severity: critical}

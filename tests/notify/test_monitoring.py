@@ -52,6 +52,7 @@ CASES = {
         {"eigenwatch_dead_letters_total": "_x50 1x9"},
         {"eigenwatch_dead_letters_total": FLAT},
     ),
+    "EigenwatchMessagesExpired": tuple({"eigenwatch_expired_messages_total": each} for each in ("_x50 1x9", FLAT)),
     "EigenwatchModelRefused": ({"eigenwatch_models_refused_total": STEPS}, {"eigenwatch_models_refused_total": FLAT}),
     "EigenwatchRetrainFailed": ({FAILED: "_x50 1x9"}, {FAILED: FLAT, FAILED.replace("failed", "refused"): STEPS}),
     "EigenwatchBufferUnavailable": tuple({"eigenwatch_unbuffered_visits_total": each} for each in (STEPS, FLAT)),

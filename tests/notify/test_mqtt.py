@@ -205,9 +205,9 @@ def test_forget_notices_a_broker_that_ignores_it(home, broker, tmp_path):
     (tmp_path / "acl").write_text("topic readwrite eigenwatch/#\ntopic read homeassistant/#\n")
     broker.start(f"acl_file {tmp_path}/acl\n")
     with Site(home.site.folder, mqtt=broker.settings) as site:
-        with pytest.raises(UnavailableError, match="(still holds|write under) homeassistant/"):
+        with pytest.raises(UnavailableError, match=r"could not be cleared.*homeassistant/"):
             site.forget(ALICE)
-        with pytest.raises(UnavailableError, match="write under homeassistant/"):
+        with pytest.raises(UnavailableError, match=r"write under.* homeassistant/"):
             site.parts.probes()["mqtt"]()
 
 

@@ -39,9 +39,9 @@ class Arrivals:
         self._undecided: dict[str, Event] = {}
 
     def resume(self) -> None:
-        """From where the last process to do this work had got to."""
+        """From where the last process to do this work had got to. A restored outbox may end before that."""
         with self._database.read() as connection:
-            self.cursor = self._saved = get_state(connection, CURSOR)
+            self.cursor = self._saved = min(get_state(connection, CURSOR, 0), last_event(connection))
         self._undecided = {}
 
     def step(self) -> list[Arrival]:

@@ -33,8 +33,8 @@ class Broker:
     def __init__(self, settings: Mqtt, folder: Path, client_id: str = "", will: tuple[str, bytes] | None = None):
         self._settings = settings
         self._received: dict[str, MQTTMessage] = {}
-        self._unconfirmed: dict[int, str] = {}
-        self._refusal, self._heard = "", 0.0
+        self._unconfirmed: set[int] = set()
+        self._refusal, self._heard, self._sent = "", 0.0, 0.0
         client_id = client_id or f"eigenwatch{secrets.token_hex(6)}"
         self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
         client.connect_timeout, client.max_inflight_messages = TIMEOUT, WINDOW
@@ -70,7 +70,8 @@ class Broker:
         """An empty retained message deletes the one before."""
         for topic, payload in messages:
             self._wait(lambda: len(self._unconfirmed) < WINDOW)
-            self._unconfirmed[self._client.publish(topic, payload, qos=1, retain=retain).mid] = topic
+            self._unconfirmed.add(self._client.publish(topic, payload, qos=1, retain=retain).mid)
+            self._sent = time.monotonic()
         self._wait(lambda: not self._unconfirmed)
 
     def retained(self, filters: Sequence[str], marker: str) -> dict[str, bytes]:
@@ -93,9 +94,11 @@ class Broker:
     def _advice(self) -> str:
         if not self._heard:
             return "; check the port and `tls`"
-        # Some brokers answer a forbidden write by hanging up.
-        levels = sorted({f"{topic.partition('/')[0]}/" for topic in self._unconfirmed.values()})
-        return f"; if it is running, check that this user may write under {' and '.join(levels)}" if levels else ""
+        if time.monotonic() > self._sent + TIMEOUT:
+            return ""
+        settings = self._settings  # some brokers answer a forbidden write by hanging up
+        prefixes = "/ and ".join([settings.prefix, *[settings.discovery_prefix] * settings.discovery])
+        return f"; if it is still running, check that this user may write under {prefixes}/"
 
     def _wait(self, is_done: Callable[[], bool]) -> None:
         if not self._wait_at_most(TIMEOUT, is_done):
@@ -124,4 +127,4 @@ class Broker:
 
     def _on_publish(self, _client: Client, _data: Any, id: int, *_: Any) -> None:
         self._heard = time.monotonic()
-        self._unconfirmed.pop(id, None)
+        self._unconfirmed.discard(id)
