@@ -2,6 +2,7 @@ import contextlib
 
 import pytest
 
+from eigenwatch.bus.memory import MemoryBus
 from eigenwatch.settings import Camera
 from eigenwatch.site import Site
 from eigenwatch.storage.cameras import save_camera
@@ -28,9 +29,9 @@ class Home:
 
     @contextlib.contextmanager
     def notifying(self, *webhooks, mqtt=None):
-        with Site(self.site.folder, webhooks=webhooks, mqtt=mqtt) as site:
+        with Site(self.site.folder, webhooks=webhooks, mqtt=mqtt, cluster=self.site.settings.cluster) as site:
             site.parts.board = self.site.parts.board
-            with Runtime(site.parts.adapters.open_bus()) as runtime:
+            with Runtime(MemoryBus()) as runtime:
                 start_notify(site.parts, runtime)
                 yield site
 
