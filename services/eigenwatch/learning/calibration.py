@@ -19,7 +19,8 @@ PEOPLE_TO_TRUST = 25  # the same, for one domain
 
 def quantiles(scores: Floats, weights: Floats, deviations: Sequence[float]) -> list[float]:
     """The weighted scores that a normal curve would put so many standard deviations above its mean."""
-    counts, edges = np.histogram(scores[weights > 0], 2000, weights=weights[weights > 0].astype(np.float64))
+    scores, weights = scores[weights > 0], weights[weights > 0].astype(np.float64)
+    counts, edges = np.histogram(scores, 2000, (scores.min() - 0.01, scores.max() + 0.01), weights=weights)
     return [float(np.interp(NormalDist().cdf(z), np.cumsum(counts) / counts.sum(), edges[1:])) for z in deviations]
 
 

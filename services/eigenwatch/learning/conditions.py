@@ -12,7 +12,7 @@ SOFT_WIDTHS = 72, 84  # pixels: under the first a face is wholly soft, and over 
 SOFT_SHARPNESS = 0.30, 0.37
 BLUR_SHARPNESS = 0.24, 0.40
 FULL_WIDTH = 100  # pixels, past which an encoder sees no more
-FILMED_SOFTNESS = 0.5  # even sharp faces from one site's cameras share its light and its lenses
+FILMED_SOFTNESS = 0.4  # even sharp faces from one site's cameras share its light and its lenses
 POOR = 0.75  # the softness from which a sample may not dilute a person's clear template
 
 

@@ -15,7 +15,7 @@ from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints
 
 FOLDS = 4
 LOOSE = 0.75  # standard deviations by which strangers may outscore a model's calibration
-FEWEST_STRANGERS, FEWEST_PAIRS = 30, 150
+FEWEST_STRANGERS, FEWEST_PAIRS = 30, 100
 
 
 @dataclass(frozen=True)
@@ -99,13 +99,13 @@ def try_out(
 
 def is_loose(space: Eigenspace, gallery: Gallery, cohort: Cohort) -> bool:
     """Whether this site's strangers score well above what the model expects. Then fewer names is no fault."""
-    strangers = np.flatnonzero(cohort.labels == UNLABELLED)
-    weights = cohort.weights()[strangers]
-    templates = gallery.templates[:: 1 + len(gallery.templates) // 200]
-    if weights.sum() < FEWEST_STRANGERS or weights.sum() * len(np.unique(gallery.owners)) < FEWEST_PAIRS:
+    weights = cohort.weights()
+    people, strangers = len(np.unique(gallery.owners)), weights[cohort.labels == UNLABELLED].sum()
+    if strangers < FEWEST_STRANGERS or strangers * people < FEWEST_PAIRS:
         return False
-    scores = space.project(cohort.seen[strangers]).probes() @ templates.T
-    return quantiles(scores, np.broadcast_to(weights[:, None], scores.shape), [2])[0] > 2 + LOOSE
+    templates = gallery.templates[:: 1 + len(gallery.templates) // 200]
+    scores = space.project(cohort.seen).probes() @ templates.T  # among so many, few pairs are one person
+    return quantiles(scores, np.broadcast_to(weights[:, None], scores.shape), [1.5])[0] > 1.5 + LOOSE
 
 
 def _folds(items: Sequence[Sample] | Sequence[Sighting]) -> Ints:
