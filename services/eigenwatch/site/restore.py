@@ -147,4 +147,5 @@ def _disown_cameras(staged: Parts, still_in_settings: set[str]) -> None:
     """Or the next `run` would take the backup's cameras for ones that have left the settings, and remove them."""
     with staged.database.write() as connection:
         seeded = get_state(connection, "seeded_cameras", {})
-        set_state(connection, "seeded_cameras", {name: seeded[name] for name in seeded.keys() & still_in_settings})
+        if seeded.keys() - still_in_settings:
+            set_state(connection, "seeded_cameras", {name: seeded[name] for name in seeded.keys() & still_in_settings})

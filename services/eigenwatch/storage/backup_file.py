@@ -17,6 +17,7 @@ from eigenwatch.errors import EigenwatchError, InputError
 FORMAT = 1
 MANIFEST = "eigenwatch-backup.json"
 MOST_MANIFEST_BYTES = 100_000
+SQLITE = b"SQLite format 3\0"
 MEMBERS = re.compile(r"site\.db|eigenwatch\.toml|weights/[0-9a-f]+/[^/\\]+\.onnx")
 
 
@@ -52,8 +53,9 @@ def read_backup(source: Path, folder: Path) -> Manifest:
         with zipfile.ZipFile(source) as archive:
             manifest = _manifest(archive, source)
             members = {member.filename: member for member in archive.infolist() if MEMBERS.fullmatch(member.filename)}
-            if not members["site.db"].file_size:
-                raise KeyError
+            with archive.open(members["site.db"]) as database:
+                if database.read(len(SQLITE)) != SQLITE:
+                    raise ValueError
             if (size := sum(member.file_size for member in members.values())) > shutil.disk_usage(folder).free:
                 raise EigenwatchError(f"unpacking needs {size / 1e9:.1f} GB in {folder.parent}; free it, or set TMPDIR")
             archive.extractall(folder, members.values())

@@ -115,7 +115,7 @@ class PostgresDatabase(Database):
                 failures.append(error)
             else:
                 return connection
-        raise UnavailableError(self._unavailable(failures[0])) from None
+        raise psycopg.OperationalError(self._address.cause(failures[0])) from None
 
     def _begin(self, connection: Connection, *, writing: bool) -> None:
         deadline = time.monotonic() + BUSY_SECONDS

@@ -22,7 +22,7 @@ class RedisServer:
         retry = Retry(NoBackoff(), 1, (redis.ConnectionError,))
         options = {"socket_timeout": TIMEOUT, "socket_connect_timeout": TIMEOUT, "retry": retry}
         try:
-            self._clients = [redis.Redis.from_url(url, **options) for url in self._address.spellings[:2]]
+            self._clients = [redis.Redis.from_url(url, **options) for url in self._address.spellings]
             self._clients[0].connection_pool.connection_class(**self._clients[0].connection_pool.connection_kwargs)
         except (ValueError, TypeError, redis.RedisError) as error:
             raise EigenwatchError(f"cluster.redis: {self._address.cause(error)}") from None

@@ -66,6 +66,11 @@ class Servers(contextlib.ExitStack):
     def admin(self):
         return KafkaAdminClient(bootstrap_servers=self._plain)
 
+    def committed(self, group):
+        """How many messages a group has marked as done."""
+        with self.admin() as admin:
+            return sum(commit.offset for commit in admin.list_group_offsets(group)[group].values())
+
     def producer(self):
         return KafkaProducer(bootstrap_servers=self._plain)
 
