@@ -29,8 +29,9 @@ class Server:
         tls = _tls(settings, backend.folder)
         self._app = create_app(backend)
         self._socket = _listen(settings)
+        self.port: int = self._socket.getsockname()[1]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-        address = f"{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
+        address = f"{f'[{host}]' if ':' in host else host}:{self.port}"
         self.url = settings.url or f"{'https' if tls else 'http'}://{address}"
         if not is_loopback(settings.host) and not self.url.startswith("https"):
             log.warning("the dashboard is open to the network without HTTPS; set dashboard.certificate, or use a proxy")

@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { day } from "../format.js";
 import { actions, button, empty, field, heading, section, select, table, toast } from "../parts/basics.js";
 import { ask, confirmThat } from "../parts/dialog.js";
-import { session } from "../session.js";
+import { session, signOut } from "../session.js";
 
 const COLUMNS = ["Name", "Role", "Added", ""];
 const nameField = (hint) => field("Name", { name: "name", required: true, maxlength: 100 }, hint);
@@ -12,7 +12,7 @@ const passwordField = (label) =>
   field(label, { name: "password", type: "password", autocomplete: "new-password", required: true, minlength: 10 }, "At least 10 characters.");
 
 export async function accessPage({ reload }) {
-  const top = heading("Access", `Signed in as ${session.name}, ${session.isAdmin ? "an admin" : "a viewer"}`,
+  const top = heading("Access", `Signed in as ${session.name}`,
     button("Change password", changePassword), button("Sign out", signOut));
   if (!session.isAdmin) return [top, empty("You can look, but not change anything", "An admin manages users and API tokens.")];
 
@@ -29,11 +29,6 @@ export async function accessPage({ reload }) {
       tokens.items.length ? tokenTable : empty("No tokens yet", "Scripts and Prometheus use a token instead of a password."),
       h("small", {}, "The ", h("a", { href: address("openapi.json") }, "OpenAPI document"), " describes every route.")),
   ];
-}
-
-async function signOut() {
-  await api.delete("session");
-  location.replace("sign-in");
 }
 
 const changePassword = () =>

@@ -13,7 +13,7 @@ const withNames = (text, names) =>
   });
 
 const cells = ({ at, actor, action, subject, names }) =>
-  [moment(at), withNames(actor.replace(/^user /, ""), names), sentence(action), withNames(subject, names)];
+  [moment(at), withNames(actor.replace(/^user /, "").replace(/^uid /, "command line, uid "), names), sentence(action), withNames(subject, names)];
 
 export async function auditPage() {
   const page = await api.get("audit");

@@ -42,7 +42,7 @@ function readingsOf({ processes, disk }, cameras) {
   const [dropped, frames] = ["dropped", "frames"].map((key) => sum(cameras.map((camera) => camera[key])));
   const relief = "Sub-streams, masks or more cores will help.";
   return [
-    { name: "Lag", value: number(lag), note: "messages waiting", problem: lag > LONG_LAG && `The services are falling behind. ${relief}` },
+    { name: "Lag", value: number(lag), note: "waiting in the queues", problem: lag > LONG_LAG && `The services are falling behind. ${relief}` },
     { name: "Dropped frames", value: number(dropped), note: `of ${number(frames)} received`, problem: dropped > MANY_DROPPED * frames && `Many frames are being dropped. ${relief}` },
     { name: "Latency", value: latencies.length ? `${latency.toFixed(2)} s` : "–", note: latencies.length ? "frame to verdict, 95th percentile" : "no visits yet", problem: latency > SLOW_SECONDS && `Verdicts are slow. ${relief}` },
     { name: "Disk free", value: bytes(disk.free), note: `of ${bytes(disk.total)}; the site uses ${bytes(disk.site)}`, problem: disk.free < LITTLE_ROOM && "The disk is nearly full. Free some room, or lower the limits under [keep] in the settings." },

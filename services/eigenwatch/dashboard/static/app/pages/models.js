@@ -33,7 +33,7 @@ export async function modelsPage({ signal }) {
     }
     if (latest === shown) return;
     shown = latest;
-    lead.textContent = current ? `Model ${current.version} is in use. A gate checks each retrain before it is published.` : "There is no model yet";
+    lead.textContent = current ? `Model ${current.version} is in use` : "There is no model yet";
     show(history, current ? modelHistory(models, refusals.items, refresh) : empty("No versions yet", "Enrolling somebody publishes the first."));
     await drawChart(days);
   }
@@ -50,7 +50,7 @@ export async function modelsPage({ signal }) {
   every(signal, 20, () => drawChart(days));
   return [
     heading("Models", lead, session.isAdmin && retrain),
-    section("Share of visits named", h("div.actions.choices", {}, ranges), chart),
+    section("Named share", h("div.actions.choices", {}, ranges), chart),
     section("Versions", null, history),
   ];
 }

@@ -63,7 +63,7 @@ function groupCard(group, answered, skip) {
   const shown = group.count > picks.length ? `, the latest ${picks.length} shown` : "";
   return h("article.card.padded.question", {},
     h("header", {}, group.person && personFace(group.person),
-      h("div", {}, h("h2", { "aria-live": "polite" }, question(group)), h("p.soft", {}, `${count(group.count, "visit")}${shown} · last ${ago(group.visits[0].start)} · ${cameras}`))),
+      h("div", {}, h("h2", { "aria-live": "polite" }, question(group)), h("p.soft", {}, `${count(group.count, "visit")}${shown} · last seen ${ago(group.visits[0].start)} · ${cameras}`))),
     h("div.faces.large", {}, picks),
     h("small", {}, session.isAdmin ? picks.length > 1 && "Your answer covers the framed faces. Select one to leave it out." : "An admin can answer."),
     actions(

@@ -50,7 +50,7 @@ export async function visitsPage({ query, signal }) {
     time("From", "since"),
     time("Until", "until"));
   listen(signal, { ...cardUpdates(list), arrival });
-  return [heading("Visits", "Everybody who passed a camera, and why they were or were not named", fresh, csv), form, list, below];
+  return [heading("Visits", "Who passed, and why they got a name or not", fresh, csv), form, list, below];
 }
 
 function nothing(filter) {

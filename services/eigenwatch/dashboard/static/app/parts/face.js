@@ -8,8 +8,7 @@ export function face(source, tone, description = "") {
   return h("span.face", { "data-tone": tone }, picture);
 }
 
-export const visitFace = (visit, description) =>
-  face(visit.has_picture && address(`visits/${visit.id}/picture`, { revision: visit.revision }), visit.verdict, description);
-
+export const visitPicture = (visit) => visit.has_picture && address(`visits/${visit.id}/picture`, { revision: visit.revision });
+export const visitFace = (visit, description) => face(visitPicture(visit), visit.verdict, description);
 export const personFace = (id) => face(address(`people/${id}/picture`), "named");
 export const sampleFace = (person, id, tone) => face(address(`people/${person}/samples/${id}/picture`), tone);

@@ -3,7 +3,7 @@
 import { h, svg } from "../dom.js";
 import { count, moment, percent } from "../format.js";
 
-const TICKS = 4;
+const TICKS = 3;
 const total = (step) => step.named + step.unknown;
 const share = (step) => step.named / total(step);
 const middle = (step) => (Date.parse(step.start) + Date.parse(step.end)) / 2;
@@ -53,6 +53,6 @@ function marks(models, across) {
 }
 
 function tickLabel(time, span) {
-  const clock = { hour: "numeric", minute: "2-digit", second: span < 300e3 ? "2-digit" : undefined };
+  const clock = { hour: "numeric", minute: "2-digit", second: span < 180e3 ? "2-digit" : undefined };
   return new Date(time).toLocaleString([], span > 3 * 86400e3 ? { month: "short", day: "numeric" } : clock);
 }

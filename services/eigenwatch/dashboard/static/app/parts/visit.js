@@ -1,14 +1,14 @@
 // One visit: its card, and the dialog in which it is corrected.
 
-import { h, show } from "../dom.js";
+import { h } from "../dom.js";
 import { moment, sentence } from "../format.js";
 import { session } from "../session.js";
 import { actions, button, chip, facts } from "./basics.js";
 import { ask, confirmThat } from "./dialog.js";
-import { visitFace } from "./face.js";
+import { visitFace, visitPicture } from "./face.js";
 import { sayNo, sayNotAFace, sayWho, sayYes } from "./verdicts.js";
 
-const NOTES = { rejudged: "named later", operator: "by hand" };
+const NOTES = { rejudged: "named later", operator: "reviewed" };
 const who = (visit) => visit.name ?? (visit.verdict === "unknown" ? "Unknown" : "No clear face");
 
 /** The score as a bar, with the threshold as a tick at its middle. */
@@ -30,12 +30,15 @@ function summary(visit) {
 
 /** The card's `visit` is what it shows, and its `update` shows a later revision in place. */
 export function visitCard(first) {
-  const card = h("button.card.visit", { type: "button", "data-id": first.id, onclick: () => openVisit(card.visit) });
+  const frame = visitFace(first);
+  const card = h("button.card.visit", { type: "button", "data-id": first.id, onclick: () => openVisit(card.visit) }, frame, summary(first));
+  card.visit = first;
   card.update = (visit) => {
     card.visit = visit;
-    show(card, visitFace(visit), summary(visit));
+    card.lastChild.replaceWith(summary(visit));
+    frame.dataset.tone = visit.verdict;
+    if (frame.firstChild) frame.firstChild.src = visitPicture(visit) || ""; // the old one stays until this has loaded
   };
-  card.update(first);
   return card;
 }
 
