@@ -28,7 +28,7 @@ def buried_topics(connection: Connection, topics: Topics) -> list[str]:
 
 def erase_traces(broker: Broker, database: Database, board: Board, topics: Topics) -> int:
     """Returns how many it found. It looks again afterwards, since a broker may refuse a write in silence."""
-    wanted, seen = Retained(topics, board), set()
+    wanted, seen = Retained(topics, board), set[str]()
     for attempt in range(3):
         found = broker.retained(topics.filters, topics.marker)
         with database.read() as connection:
