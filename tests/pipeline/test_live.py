@@ -1,19 +1,22 @@
+import base64
 import contextlib
 import signal
 import threading
 import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
 import cv2
 import pytest
 
 from eigenwatch import Camera
+from eigenwatch.codec import Picture
 from eigenwatch.storage.board import camera_statuses, snapshot
 from tests.support.commands import eventually, free_port
 from tests.support.footage import paste, scene, walk, write_video
 from tests.support.rtsp import RtspServer
 
-PASSWORD = "p@ss#w/o%r:d"
+PASSWORD = "p@ss#w/o%rd"  # mediamtx refuses any with a colon, which the HTTP camera below covers
 
 
 @pytest.fixture
@@ -121,6 +124,26 @@ def test_run_picks_up_an_enrolment_and_closes_open_visits_when_stopped(neural_cl
         ("hall", "Bob", True)
     ]
     assert run.records[-1]["ended"]
+
+
+@pytest.mark.parametrize("password", ["p@ss#w/o%r:d", "100%40:x", "8/é ?"])
+def test_an_http_camera_gets_its_password_as_it_was_typed(site, cast, password):
+    class Mjpeg(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if self.headers["Authorization"] != "Basic " + base64.b64encode(f"admin:{password}".encode()).decode():
+                self.wfile.write(b'HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm="camera"\r\n\r\n')
+                return
+            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=b\r\n\r\n")
+            with contextlib.suppress(OSError):
+                for frame in scene([walk(cast["Ann"][1], 0, 3)], 3):
+                    self.wfile.write(b"--b\r\nContent-Type: image/jpeg\r\n\r\n" + Picture(frame).jpeg + b"\r\n")
+                    time.sleep(0.04)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Mjpeg) as http:
+        threading.Thread(target=http.serve_forever, daemon=True).start()
+        with running(site, Camera(name="web", url=f"http://admin:{password}@127.0.0.1:{http.server_port}/video")):
+            assert named_after(site, "web", 0)[0].name == "Ann"
+        http.shutdown()
 
 
 def test_run_ends_when_its_files_do(site, neural_cli, ann_walks):

@@ -22,6 +22,8 @@ def write_video(path, frames, *, codec="libx264", keyframe_seconds=1, b_frames=0
                     "x264-params": tuning,
                     "x265-params": f"{tuning}:log-level=none",
                 }
+                if codec == "mpeg4":
+                    stream.bit_rate = 2_000_000
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "bgr24")))
         container.mux(stream.encode())
     return path

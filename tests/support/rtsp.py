@@ -44,9 +44,9 @@ class RtspServer:
     def url(self, path, password=None):
         return f"rtsp://{f'admin:{password}@' if password else ''}127.0.0.1:{self.port}/{path}"
 
-    def publish(self, path, video, *, loops=1, skip=0):
-        """Prints the wall-clock time at which the file's start was, or would have been, sent."""
-        arguments = [sys.executable, "-m", __name__, video, self.url(path), str(loops), str(skip)]
+    def publish(self, path, video, *, loops=1, began=0):
+        """`began` is when the file's start was, or would have been, sent. It is printed once the stream is up."""
+        arguments = [sys.executable, "-m", __name__, video, self.url(path), str(loops), str(began)]
         self._publishers.append(running := Running(arguments))
         return running
 
@@ -55,14 +55,14 @@ class RtspServer:
             running.close()
 
 
-def publish(video, url, loops, skip):
+def publish(video, url, loops, began):
     with av.open(video) as source, av.open(url, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as output:
         original = source.streams.video[0]
         stream, unit = output.add_stream_from_template(original), original.time_base
         output.start_encoding()
-        print(began := time.time() - skip, flush=True)
+        print(began := began or time.time(), flush=True)
         for loop in range(loops):
-            source.seek(0 if loop else int(skip * av.time_base))
+            source.seek(0 if loop else int(max(0, time.time() - began) * av.time_base))
             for packet in source.demux(original):
                 if packet.size:
                     packet.pts, packet.dts = (

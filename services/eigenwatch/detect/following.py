@@ -29,6 +29,8 @@ class Following(msgspec.Struct):
     sent_at: float = 0
     sent_quality: float = 0
     appearance: np.ndarray | None = None
+    usual_change: float = 0.06
+    """Of its appearance, from one look to the next."""
     doubt: Crop | None = None
     """A crop that looked like somebody else, held until the next one says whether it was."""
     doubt_at: float = 0

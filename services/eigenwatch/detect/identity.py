@@ -1,14 +1,19 @@
 """Noticing that a track has jumped to somebody else, without encoding every frame."""
 
+from typing import Literal
+
 import cv2
+import numpy as np
 
 from eigenwatch.detect.following import GOOD, Following, crop_quality
 from eigenwatch.looks import Floats
 from eigenwatch.messages import Crop
-from eigenwatch.vision.features import unit
+from eigenwatch.vision.features import Encoder, unit
 from eigenwatch.vision.stack import Stack
 
-ALIKE = 0.85  # correlation of two thumbnails, above which nobody has been swapped
+# One minus the correlation of two thumbnails. Above the first the encoder is asked, if the track is steady;
+# above the second it always is.
+SUSPICIOUS = (0.08, 0.25)
 
 
 def _appearance(crop: Crop) -> Floats:
@@ -24,24 +29,29 @@ def admit(stack: Stack, following: Following, crop: Crop, time: float) -> Crop |
             following.keep(crop, sure)
         return None
     appearance, doubt = _appearance(crop), following.doubt
-    is_alike = following.appearance is None or float(appearance @ following.appearance) >= ALIKE
-    if not is_alike and doubt is None:
-        following.doubt, following.doubt_at = crop, time
-        return None
-    following.doubt = None
-    if not is_alike and doubt and _is_someone_else(stack, following.crops[0], doubt, crop):
-        return doubt
-    following.appearance, following.trusted_at = appearance, time
+    change = 0 if following.appearance is None else 1 - float(appearance @ following.appearance)
+    if change > np.clip(3 * following.usual_change, *SUSPICIOUS):
+        verdict = _compare(stack.encoder, following.crops[0], doubt, crop) if doubt else "unsure"
+        if verdict == "someone else":
+            return doubt
+        if verdict == "unsure":
+            following.doubt, following.doubt_at = crop, time
+            return None
+    following.usual_change += (change - following.usual_change) / 3 if change else 0
+    following.doubt, following.appearance, following.trusted_at = None, appearance, time
     following.keep(crop, sure)
     return None
 
 
-def _is_someone_else(stack: Stack, best: Crop, doubt: Crop, crop: Crop) -> bool:
-    """Both new crops must differ from the track, and much more than they differ from each other."""
-    encode, same = stack.encoder.encode, stack.encoder.same_track
-    old, new = encode(best.picture.pixels), encode(crop.picture.pixels)
-    if float(old @ new) >= same:
-        return False
-    between = encode(doubt.picture.pixels)
-    across = float(old @ (new + between)) / 2
-    return across < same and 1 - across > 1.5 * (1 - float(new @ between))
+def _compare(encoder: Encoder, best: Crop, doubt: Crop, crop: Crop) -> Literal["same", "unsure", "someone else"]:
+    """Both new crops must differ from the track, and by much more than they differ from each other."""
+    poorest = min(map(crop_quality, (best, doubt, crop)))
+    allowed = (1 - encoder.same_track) * np.interp(poorest, (0.25, 0.45), (1.4, 1))  # noise also changes a vector
+    old, new = encoder.encode(best.picture.pixels), encoder.encode(crop.picture.pixels)
+    if 1 - old @ new <= allowed:
+        return "same"
+    between = encoder.encode(doubt.picture.pixels)
+    apart = 1 - max(old @ new, old @ between)
+    if apart <= allowed:
+        return "unsure"  # the change came one crop later than the doubt
+    return "someone else" if apart > 1.5 * (1 - new @ between) else "same"

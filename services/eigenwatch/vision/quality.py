@@ -23,4 +23,5 @@ def quality(traits: Traits) -> float:
     size = min(1.0, traits.width / 100)
     sharp = min(1.0, traits.sharpness / 0.5)
     lit = min(1.0, traits.brightness / 50)
-    return size * sharp * lit * traits.confidence**2 / (1 + traits.turn**2)
+    sure = min(1.0, traits.confidence / 0.92) ** 4  # a doubtful detection has doubtful landmarks
+    return size * sharp * lit * sure / (1 + traits.turn**2)

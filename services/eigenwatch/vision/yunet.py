@@ -15,6 +15,9 @@ LEAST_CONFIDENCE = 0.6
 WINDOW = 96
 WINDOW_ZOOM = 0.75
 WINDOW_LANDMARKS = (LANDMARKS - CROP_SIDE / 2) * WINDOW_ZOOM + WINDOW / 2
+WINDOW_MIDDLE = (WINDOW * 0.4, WINDOW * 0.4, WINDOW * 0.2, WINDOW * 0.2)
+UPRIGHT = np.radians(5)
+MOST_REFINEMENTS = 4
 
 
 class YuNet(Detector):
@@ -29,13 +32,17 @@ class YuNet(Detector):
 
     def refine(self, pixels: Pixels, face: Detection) -> Detection:
         """Looks again at the face upright and at a set size, so landmarks do not depend on the first pass."""
-        matrix = similarity(face.landmarks, WINDOW_LANDMARKS)
-        middle = (WINDOW * 0.4, WINDOW * 0.4, WINDOW * 0.2, WINDOW * 0.2)
-        for again in self._run(warped(pixels, matrix, WINDOW)):
-            if share_inside(middle, again.box) > 0.5:
-                landmarks = transformed(again.landmarks, cv2.invertAffineTransform(matrix))
-                return Detection(face.box, landmarks, again.confidence)
-        return Detection(face.box, face.landmarks, min(face.confidence, LEAST_CONFIDENCE))
+        for _ in range(MOST_REFINEMENTS):
+            matrix = similarity(face.landmarks, WINDOW_LANDMARKS)
+            found = self._run(warped(pixels, matrix, WINDOW))
+            if not (again := next((each for each in found if share_inside(WINDOW_MIDDLE, each.box) > 0.5), None)):
+                return Detection(face.box, face.landmarks, min(face.confidence, LEAST_CONFIDENCE))
+            landmarks = transformed(again.landmarks, cv2.invertAffineTransform(matrix))
+            face = Detection(face.box, landmarks, again.confidence)
+            left = similarity(again.landmarks, WINDOW_LANDMARKS)
+            if abs(np.arctan2(left[1, 0], left[0, 0])) < UPRIGHT:  # the network sees only part of a strong tilt
+                break
+        return face
 
     def _run(self, pixels: Pixels) -> list[Detection]:
         height, width = pixels.shape[:2]

@@ -1,0 +1,92 @@
+"""`scan` beside the two peers, on recorded sites.
+
+    python -m benchmarks.video WEIGHTS SITE... [--peer-python PYTHON] [--peer-script FILE] [--repeats N]
+
+A site is a folder of videos, one a camera, with `people/` (a folder per person) and optionally `truth.json`
+and `sub/` (each camera's sub-stream, under the same name).
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from benchmarks.measure import PEERS, Cost, Product, cost, median, table
+from benchmarks.truth import score
+
+
+def videos_in(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.iterdir() if file.is_file() and file.suffix != ".json")
+
+
+def run_all(args: argparse.Namespace, site: Path, videos: list[Path], scratch: Path) -> dict[str, Cost]:
+    """The contenders take turns, so that a slow minute of the machine falls on all of them."""
+    ours, built_in = Product(scratch / "neural", args.weights), Product(scratch / "built-in", None)
+    runs = {"Eigenwatch": lambda: ours("scan", "--json", *videos)}
+    if (site / "sub").is_dir():
+        runs["Eigenwatch, sub-streams"] = lambda: ours("scan", "--json", "--substreams", site / "sub", *videos)
+    if args.built_in:
+        built_in("enroll", site / "people")
+        runs["Eigenwatch, built-in stack"] = lambda: built_in("scan", "--json", *videos)
+    for mode in ("gated", "plain"):
+        runs[mode] = lambda mode=mode: cost(
+            [args.peer_python, args.peer_script, mode, args.weights, site / "people", *videos]
+        )
+    ours("enroll", site / "people")
+    rounds = [{name: run() for name, run in runs.items()} for _ in range(args.repeats)]
+    return {name: median(each[name] for each in rounds) for name in runs}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("weights", type=Path)
+    parser.add_argument("sites", type=Path, nargs="+")
+    parser.add_argument("--peer-python", default=sys.executable, help="one with OpenCV 5, which is faster than 4")
+    parser.add_argument("--peer-script", default=PEERS, help="another program with the arguments of peers.py")
+    parser.add_argument("--cameras", nargs="+", help="only these")
+    parser.add_argument("--built-in", action="store_true", help="also run the built-in stack")
+    parser.add_argument("--repeats", type=int, default=1, help="the median counts")
+    args = parser.parse_args()
+    costs, scores = defaultdict(list), defaultdict(Counter)
+    for site in args.sites:
+        videos = [video for video in videos_in(site) if not args.cameras or video.stem in args.cameras]
+        with tempfile.TemporaryDirectory() as scratch:
+            results = run_all(args, site, videos, Path(scratch))
+        for name, result in results.items():
+            costs[name].append((result, results["gated"].cpu, results["plain"].cpu))
+            if (site / "truth.json").exists():
+                truth = json.loads((site / "truth.json").read_text())
+                scores[name] += score([v for v in truth if v["camera"] in {f.stem for f in videos}], result.records)
+    rows = []
+    for name, runs in costs.items():
+        results, gated, plain = zip(*runs, strict=True)
+        cpu, found = sum(each.cpu for each in results), scores[name]
+        speed = cpu, sum(gated) / cpu, sum(plain) / cpu, cpu / sum(each.seconds for each in results)
+        accuracy = (
+            f"{found['missed']} of {found['visits']}",
+            found["extra"],
+            f"{found['enrolled'] - found['right']} of {found['enrolled']}",
+            found["wrong"],
+        )
+        rows.append((name, *speed, max(each.megabytes for each in results), *(accuracy if found else [""] * 4)))
+    table(
+        (
+            "",
+            "CPU s",
+            "`gated` / this",
+            "`plain` / this",
+            "Cores busy",
+            "MB",
+            "Visits missed",
+            "Extra",
+            "Names missed",
+            "Wrong names",
+        ),
+        rows,
+    )
+
+
+if __name__ == "__main__":
+    main()
