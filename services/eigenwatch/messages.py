@@ -12,6 +12,8 @@ from eigenwatch.looks import Box, Polygon, Traits
 
 Topic: TypeAlias = Literal["frames", "faces", "visits", "models"]
 Verdict: TypeAlias = Literal["named", "unknown", "unusable"]
+RECORDED = "recorded-"
+"""Begins the connection of a file that was scanned, which says nothing of who is there now."""
 
 
 class Message(msgspec.Struct, frozen=True, kw_only=True):

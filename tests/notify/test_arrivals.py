@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from eigenwatch.gallery.editing import merge
+from eigenwatch.messages import RECORDED
 from eigenwatch.notify.arrivals import HOLD, LATE, Arrivals, begin_reading
 from tests.support.visits import record, visit
 
@@ -109,7 +110,8 @@ def test_a_merge_does_not_announce_an_open_visit_again(door, home):
 def test_recordings_are_no_arrivals(door, home):
     old = visit("old", home.alice, start=door.now - 600, end=door.now - 590)
     ahead = visit("ahead", home.alice, start=door.now + 3600, end=door.now + 3605)
-    assert door.after(0, old, ahead, visit("file", home.alice, camera="holiday")) == []
+    fresh = visit("fresh", home.alice, connection=f"{RECORDED}file")
+    assert door.after(0, old, ahead, fresh, visit("file", home.alice, camera="holiday")) == []
 
 
 def test_history_from_before_notify_was_configured_is_no_arrival(home, monkeypatch):

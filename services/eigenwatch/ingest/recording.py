@@ -12,7 +12,7 @@ from eigenwatch.errors import InputError
 from eigenwatch.ingest.sentry import Sentry
 from eigenwatch.ingest.source import Source
 from eigenwatch.ingest.watcher import Watcher
-from eigenwatch.messages import StreamEnd
+from eigenwatch.messages import RECORDED, StreamEnd
 from eigenwatch.names import derived_id
 from eigenwatch.settings import Camera
 
@@ -27,7 +27,7 @@ class Recording:
         # The same file gives the same visit ids, so keeping it twice stores it once.
         with self.path.open("rb") as file:
             content = hashlib.sha256(file.read(1 << 20)).hexdigest(), self.path.stat().st_size
-        self.connection = derived_id(content, start and self.start)
+        self.connection = RECORDED + derived_id(content, start and self.start)
 
     def play(self, bus: Bus, shortest_visit: float, stop: threading.Event, progress: Callable[[float], None]) -> None:
         """A damaged file raises once all that could be read has been published."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from sqlalchemy import Connection, select
 
+from eigenwatch.messages import RECORDED
 from eigenwatch.notify import metrics
 from eigenwatch.notify.cameras import listed_cameras, running_cameras
 from eigenwatch.notify.payload import EVENT_TYPES
@@ -17,7 +18,7 @@ from eigenwatch.storage.tables import outbox
 from eigenwatch.storage.visits import StoredVisit, visits_by_id
 
 HOLD = 5  # seconds for an unknown face to get its name; detect always sends a second look within three
-LAG = 60  # seconds between a frame and its verdict, beyond which it is a recording
+LAG = 60  # seconds between a frame and its verdict, beyond which it is no longer news
 LATE = 3600  # seconds after which an arrival that notify slept through is history
 SAVE_SECONDS = 10
 CURSOR = "notify_cursor"
@@ -65,6 +66,8 @@ class Arrivals:
 
     def _is_news(self, connection: Connection, visit: StoredVisit, event: Event) -> bool:
         if visit.verdict not in EVENT_TYPES or not visit.start - LAG <= event.at <= visit.end + LAG:
+            return False
+        if visit.connection.startswith(RECORDED):
             return False
         before = announced(connection, visit.id)
         if visit.person in before or (before and visit.authority != "live"):
