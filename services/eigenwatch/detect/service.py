@@ -77,6 +77,7 @@ class Detect:
 
     def _advance(self, scene: Scene, frame: Frame) -> Iterator[Faces]:
         time = frame.time
+        scene.fixtures = [fixture for fixture in scene.fixtures if time - fixture.seen < FIXTURE_SECONDS]
         yield from self._end(scene, [following for following in scene.followed if following.track.is_lost(time)])
         tracks = [following.track for following in scene.followed]
         found = search(self._stack.detector, frame, [track.expected(time) for track in tracks]) if frame.regions else []
@@ -144,8 +145,7 @@ class Detect:
                 continue
             if not track.is_moving:
                 vector = self._stack.encoder.encode(following.crops[0].picture.pixels)
-                recent = [fixture for fixture in scene.fixtures if track.end - fixture.seen < FIXTURE_SECONDS]
-                scene.fixtures = [*recent, Fixture(track.first_box, vector, track.end)][-MOST_FIXTURES:]
+                scene.fixtures = [*scene.fixtures, Fixture(track.first_box, vector, track.end)][-MOST_FIXTURES:]
             yield _message(scene, following, track.end, ended=True)
 
     def _is_fixture(self, scene: Scene, following: Following) -> bool:
