@@ -35,7 +35,9 @@ def calibrated(space: Eigenspace, cohort: Cohort, cosines: Floats, prior: Prior)
     mean, spread = _upper_curve(cosines, clear)
     if prior.centred:
         count = float(clear.sum()) / 2
-        mean = max(0, _blend(prior.mean, mean, count / PAIRS_FOR_MEAN))
+        # A few pairs outweigh the prior when they are far beyond chance. One alone may be a person entered twice.
+        at_least = mean - 3 * prior.spread / np.sqrt(count) if count > 2 else 0
+        mean = max(0, at_least, _blend(prior.mean, mean, count / PAIRS_FOR_MEAN))
         spread = max(_blend(prior.spread, spread, count / PAIRS_FOR_SPREAD), prior.spread / 2)
     space = replace(space, mean=mean, spread=max(spread, 0.02), tail=prior.tail + prior.tail_per_axis * len(space.axes))
     excess = space.excess.copy()

@@ -11,9 +11,11 @@ from eigenwatch.learning.cohort import Cohort
 from eigenwatch.learning.eigenspace import Eigenspace
 from eigenwatch.learning.evidence import Sample, Sighting, side_by_side
 from eigenwatch.learning.gallery import Gallery, Labelled
+from eigenwatch.learning.guards import Guards
 from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints
 
 FOLDS = 4
+REGULAR = 5  # visits
 LOOSE = 0.75  # standard deviations by which strangers may outscore a model's calibration
 FEWEST_STRANGERS, FEWEST_PAIRS = 30, 100
 
@@ -95,6 +97,13 @@ def try_out(
     named = said != UNLABELLED
     named[rows[overruled]] = named[right[twice]] = False
     return Trial(named, np.concatenate([overruled, twice]))
+
+
+def without_strangers(trial: Trial, rows: Ints, guards: Guards) -> Trial:
+    """Strikes the names among `rows` that look like a regular learned by mistake. Losing those is no fault."""
+    named = trial.named.copy()
+    named[rows[guards.among_others(rows, REGULAR)]] = False
+    return Trial(named, trial.wrong)
 
 
 def is_loose(space: Eigenspace, gallery: Gallery, cohort: Cohort) -> bool:

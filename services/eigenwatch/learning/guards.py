@@ -92,16 +92,21 @@ class Guards:
 
     def _vouched_for(self, rows: Ints) -> Flags:
         """A regular who is not enrolled scores high now and then, but the faces most like that one do not."""
+        return ~self.among_others(rows, 1)
+
+    def among_others(self, rows: Ints, fewest: int) -> Flags:
+        """Whether each face has that many neighbours, and they are on the whole unlike its nearest person."""
         others = self.visits[spread_out(len(self.visits), NEIGHBOURS)]
         templates, probes = self._space.templates(others), others.probes()
-        passed = np.zeros(len(rows), bool)
+        doubted = np.zeros(len(rows), bool)
         for start in range(0, len(rows), AT_ONCE):
             part = rows[start : start + AT_ONCE]
             near = self.visits[part].probes() @ templates.T > self._space.same_person
             short = self._gallery.threshold - self._gallery.support(self.verdicts.nearest[part], probes)
             count, shortfall, doubters = near.sum(1), (short * near).sum(1), (near & (short > LIFT)).sum(1)
-            passed[start : start + AT_ONCE] = (shortfall <= SUPPORT * count) & (doubters <= DOUBTERS * count)
-        return passed
+            unlike = (shortfall > SUPPORT * count) | (doubters > DOUBTERS * count)
+            doubted[start : start + AT_ONCE] = unlike & (count >= fewest)
+        return doubted
 
     def _varied(self, rows: Ints) -> Flags:
         """Each person's best faces, without the near copies that would fill their cap with one picture."""

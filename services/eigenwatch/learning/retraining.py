@@ -9,10 +9,11 @@ import numpy as np
 from eigenwatch.learning.cohort import Cohort, even_sample
 from eigenwatch.learning.conditions import Seen
 from eigenwatch.learning.eigenspace import Eigenspace
-from eigenwatch.learning.evidence import Sample, Sighting, told, usable
+from eigenwatch.learning.evidence import Rulings, Sample, Sighting, told, usable, vouched
 from eigenwatch.learning.fitting import fit_eigenspace
 from eigenwatch.learning.gallery import Gallery, Labelled
-from eigenwatch.learning.gate import Evidence, is_loose, try_out
+from eigenwatch.learning.gate import Evidence, is_loose, try_out, without_strangers
+from eigenwatch.learning.guards import Guards
 from eigenwatch.learning.lesson import Lesson, learn
 from eigenwatch.learning.model import Model, build_model
 from eigenwatch.learning.priors import Prior, prior_of
@@ -88,8 +89,12 @@ def _best_attempt(
     def attempt(space: Eigenspace, loose: bool) -> _Attempt:
         lesson = learn(space, people, samples, sightings, rate)
         after = try_out(space, people, told(samples) + lesson.samples, sightings, rate)
+        lost, fair = np.flatnonzero(before.named & ~after.named), before
+        if after.named.sum() < before.named.sum():
+            photos = Gallery.build(old, Labelled.of(old, told(samples), people), rate)
+            fair = without_strangers(before, lost, Guards(old, photos, people, Rulings(samples), sightings))
         changed = _learned(samples) != _learned(lesson.samples)
-        return _Attempt(space, space is not old, lesson, Evidence.of(before, after, loose, changed))
+        return _Attempt(space, space is not old, lesson, Evidence.of(fair, after, loose, changed))
 
     new = fit_eigenspace(cohort, prior)
     if _knows_less(new, old):
@@ -115,8 +120,7 @@ def _with_earlier(sightings: Sequence[Sighting], samples: Sequence[Sample]) -> l
 def _cohort(
     space: Eigenspace, gallery: Gallery, prior: Prior, samples: Sequence[Sample], sightings: Sequence[Sighting]
 ) -> Cohort:
-    enrolled = [sample for sample in samples if sample.origin == "enrolled"]
-    looks = [sample.look for sample in enrolled] + [sighting.looks[0] for sighting in sightings if sighting.moving]
+    looks = [sample.look for sample in vouched(samples)] + [each.looks[0] for each in sightings if each.moving]
     seen = Seen.of([looks[row] for row in even_sample(looks)])
     verdicts = gallery.judge(space.project(seen))
     return Cohort.of(seen, np.where(verdicts.score > verdicts.threshold - LIKELY, verdicts.nearest, UNLABELLED), prior)
