@@ -11,7 +11,7 @@ BEST_CROPS = 3
 GOOD = 0.2  # quality at which a first verdict is worth its cost
 CLEAR = 0.45  # quality at which one frame is proof of a face
 MOST_BESIDE = 100
-KEEP_ALIVE = 60  # seconds
+KEEP_ALIVE = (5, 60)  # seconds, growing with the visit; each brings the newest model to bear on it
 
 
 def crop_quality(crop: Crop) -> float:
@@ -56,7 +56,8 @@ class Following(msgspec.Struct):
             return best >= GOOD or time - self.track.start >= 1.5
         gain = best / self.sent_quality
         settled = self.revision == 1 or gain >= 1.15
-        return (gain >= 1.6 and waited >= 0.7) or (settled and waited >= 3) or waited >= KEEP_ALIVE
+        is_stale = waited >= min(max((time - self.track.start) / 10, KEEP_ALIVE[0]), KEEP_ALIVE[1])
+        return (gain >= 1.6 and waited >= 0.7) or (settled and waited >= 3) or is_stale
 
     def mark_sent(self, time: float) -> None:
         self.revision += 1
