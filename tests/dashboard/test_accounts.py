@@ -29,8 +29,8 @@ def test_the_first_start_prints_a_link_that_works_once(cli):
     assert PASSWORD not in running.stderr and "Traceback" not in running.stderr
 
     again = cli.start("run")
-    eventually(lambda: "The dashboard is at http://127.0.0.1:" in again.stderr)
-    assert "link" not in again.stderr
+    eventually(lambda: "the dashboard is at http://127.0.0.1:" in again.stderr)
+    assert again.stop() == 0 and "link" not in again.stderr
 
 
 def test_no_secret_is_stored_or_repeated(served):

@@ -16,7 +16,7 @@ def ids(visits):
 def review(served):
     def grouped():
         queue = served.admin.get("/api/review").json()
-        return not queue["grouping"] and queue
+        return not queue["ungrouped"] and queue
 
     return [(group["name"], set(ids(group["visits"]))) for group in eventually(grouped)["items"]]
 

@@ -15,6 +15,7 @@ from eigenwatch.storage.buffer import Entry
 
 PATIENCE = 0.03  # seconds for which a request waits for fresh groups
 REST = 5  # times as long as grouping took, so that an open page cannot keep a core busy
+LIFETIME = 5  # seconds; a visit can be stored before its face is in the buffer
 NEIGHBOURS = 16
 
 
@@ -32,7 +33,8 @@ class Lookalikes:
         """For each visit grouped so far, the id that its group goes by."""
         with self._starting:
             is_idle = not (self._worker and self._worker.is_alive()) and time.monotonic() >= self._resting_until
-            if is_idle and not self._leaders.keys() >= set(ids):
+            is_stale = time.monotonic() > self._resting_until + LIFETIME or not self._leaders.keys() >= set(ids)
+            if ids and is_idle and is_stale:
                 self._worker = threading.Thread(target=self._regroup, args=[ids], name="grouping", daemon=True)
                 self._worker.start()
                 self._worker.join(PATIENCE)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from eigenwatch.dashboard.shapes import Shown, Time
-from eigenwatch.looks import Box
+from eigenwatch.dashboard.shapes import Box, Shown, Time
 from eigenwatch.messages import Verdict
 from eigenwatch.storage.outbox import Authority
 from eigenwatch.storage.people import names_of

@@ -1,5 +1,6 @@
 """Starting the dashboard service."""
 
+import logging
 import sys
 
 from eigenwatch.dashboard.accounts import first_link
@@ -9,6 +10,8 @@ from eigenwatch.wiring.parts import Parts
 from eigenwatch.wiring.runtime import Runtime
 from eigenwatch.wiring.weights import BUILT_IN_NOTICE
 
+log = logging.getLogger(__name__)
+
 
 def start_dashboard(parts: Parts, runtime: Runtime) -> None:
     backend = Backend(
@@ -16,9 +19,8 @@ def start_dashboard(parts: Parts, runtime: Runtime) -> None:
     )
     server = Server(backend)
     runtime.background("dashboard", server.run)
-    # Not through the logger, which may be sent somewhere that others read.
+    log.info("the dashboard is at %s/", server.url)
     if secret := first_link(parts.database):
-        news = f"Open this one-time link to create the dashboard's first admin:\n  {server.url}/sign-in#link={secret}"
-    else:
-        news = f"The dashboard is at {server.url}/"
-    print(news, file=sys.stderr, flush=True)
+        # Not through the logger, which may be sent somewhere that others read.
+        link = f"{server.url}/sign-in#link={secret}"
+        print(f"Open this one-time link to create the first admin: {link}", file=sys.stderr, flush=True)

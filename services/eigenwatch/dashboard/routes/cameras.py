@@ -11,13 +11,11 @@ from sqlalchemy import Connection
 from eigenwatch.addresses import HIDDEN, redacted
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.callers import Acting, Caller, Site
-from eigenwatch.dashboard.shapes import JPEG, Given, Page, Shown, Text, Time, jpeg
+from eigenwatch.dashboard.shapes import JPEG, Given, Page, Polygons, Shown, Text, Time, jpeg
 from eigenwatch.errors import InputError, NotFoundError
-from eigenwatch.looks import Polygon
 from eigenwatch.names import derived_id
 from eigenwatch.settings import Camera as Settings
 from eigenwatch.settings import checked
-from eigenwatch.settings.camera import Polygons
 from eigenwatch.storage import board, cameras
 from eigenwatch.storage.audit import audit_log
 
@@ -33,8 +31,8 @@ class Camera(Shown):
     url: str | None = None
     """Without its password, and only for admins: some cameras keep their secret in the path."""
     substream: str | None = None
-    zones: list[Polygon] = []
-    masks: list[Polygon] = []
+    zones: Polygons = []
+    masks: Polygons = []
     state: Literal["connecting", "up", "down", "ended", "stopped"] = "stopped"
     """`stopped` means that no ingest service is running it."""
     since: Time | None = None
@@ -43,7 +41,8 @@ class Camera(Shown):
     substream_reason: str = ""
     frames: int = 0
     dropped: int = 0
-    size: tuple[int, int] | None = None
+    size: list[int] | None = None
+    """Width and height."""
     has_picture: bool = False
 
 

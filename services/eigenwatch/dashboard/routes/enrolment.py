@@ -6,11 +6,10 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Form, UploadFile
 
 from eigenwatch.dashboard.callers import Acting
-from eigenwatch.dashboard.shapes import Number, Page, Shown, Text
+from eigenwatch.dashboard.shapes import Box, Number, Page, Shown, Text
 from eigenwatch.errors import InputError
 from eigenwatch.gallery.enrolment import Submission, enrol
 from eigenwatch.gallery.portraits import faces_in
-from eigenwatch.looks import Box
 from eigenwatch.names import clean_name
 from eigenwatch.storage.people import id_of
 from eigenwatch.vision.quality import flaw
@@ -46,7 +45,7 @@ def find_faces(photo: UploadFile, gallery: Acting) -> Any:
     """The faces in a photo, widest first, to choose `face` from. Nothing is stored."""
     faces = [
         Face(
-            box=face.box,
+            box=list(face.box),
             picture=f"data:image/jpeg;base64,{base64.b64encode(face.crop.jpeg).decode()}",
             flaw=flaw(face.look.traits) or None,
         )

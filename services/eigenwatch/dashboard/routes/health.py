@@ -42,10 +42,10 @@ class Health(Shown):
     disk: Disk
 
 
-@router.get("/healthz", response_class=PlainTextResponse, openapi_extra={"security": []})
-async def healthz() -> str:
+@router.get("/healthz", openapi_extra={"security": []})
+async def healthz() -> dict[str, str]:
     """Answers while the process is alive, and tells nothing else."""
-    return "ok"
+    return {"status": "ok"}
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

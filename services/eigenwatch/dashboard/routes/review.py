@@ -28,8 +28,8 @@ class Group(Shown):
 
 class Review(Page[Group]):
     total: int
-    grouping: bool
-    """True while new visits are still being grouped."""
+    ungrouped: int
+    """New visits that have yet to be compared with the others."""
 
 
 @router.get("")
@@ -58,7 +58,7 @@ def list_review(
         items=items,
         next=str(after + limit) if groups[after + limit :] else None,
         total=len(groups),
-        grouping=any(candidate.id not in leaders for candidate in candidates),
+        ungrouped=sum(candidate.id not in leaders for candidate in candidates),
     )
 
 

@@ -58,7 +58,13 @@ async function arrivalList(signal) {
     list.children[LATEST]?.remove();
   }
 
-  const load = async () => (await api.get("visits", { limit: LATEST })).items.forEach(arrival);
+  async function load() {
+    const before = [...list.children];
+    const { items } = await api.get("visits", { limit: LATEST });
+    for (const card of before) if (!items.some(({ id }) => id === card.visit.id)) card.remove();
+    items.forEach(arrival);
+  }
+
   const catchUp = () => load().catch(() => {});
   listen(signal, { ...updates, arrival, ready: catchUp, reset: catchUp, forgotten: catchUp });
   await load();

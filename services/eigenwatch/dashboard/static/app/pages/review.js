@@ -7,10 +7,11 @@ import { sayNo, sayNotAFace, sayWho, sayYes } from "../parts/verdicts.js";
 import { session } from "../session.js";
 
 const UP_NEXT = 6;
+const FEW = 3;
 const question = (group) => (group.person ? `Is this ${group.name}?` : "Who is this?");
 
 export async function reviewPage({ signal }) {
-  const [lead, desk] = [h("span"), h("div.desk", { tabindex: "-1" })];
+  const [lead, desk] = [h("span"), h("div.desk", { tabindex: "-1", "aria-live": "polite" })];
   let [position, isWaiting] = [0, true];
 
   async function load() {
@@ -37,7 +38,7 @@ export async function reviewPage({ signal }) {
   }, { signal });
 
   // Ungrouped visits would each be a question of their own, so wait a little for the groups.
-  for (let tries = 0; tries < 10 && (await api.get("review", { limit: 1 })).grouping; tries++) {
+  for (let tries = 0; tries < 10 && (await api.get("review", { limit: 1 })).ungrouped > FEW; tries++) {
     await new Promise((resolve) => setTimeout(resolve, 200));
   }
   await load();
@@ -62,9 +63,8 @@ function groupCard(group, answered, skip) {
   const cameras = [...new Set(group.visits.map((visit) => visit.camera))].join(", ");
   const shown = group.count > picks.length ? `, the latest ${picks.length} shown` : "";
   return h("article.card.padded.question", {},
-    h("header", {}, group.person && personFace(group.person),
-      h("div", {}, h("h2", { "aria-live": "polite" }, question(group)), h("p.soft", {}, `${count(group.count, "visit")}${shown} · last seen ${ago(group.visits[0].start)} · ${cameras}`))),
-    h("div.faces.large", {}, picks),
+    h("header", {}, h("h2", {}, question(group)), h("p.soft", {}, `${count(group.count, "visit")}${shown} · last seen ${ago(group.visits[0].start)} · ${cameras}`)),
+    h("div.lineup", {}, group.person && h("figure.pick", {}, personFace(group.person), h("small", {}, "Enrolled photo")), h("div.faces.large", {}, picks)),
     h("small", {}, session.isAdmin ? picks.length > 1 && "Your answer covers the framed faces. Select one to leave it out." : "An admin can answer."),
     actions(
       session.isAdmin && [

@@ -32,7 +32,7 @@ export function cameraTile(first, changed) {
   const [overlay, state, note] = [h("div.overlay"), h("span"), h("small")];
   const view = h("div.view", {}, picture, overlay);
   const tools = session.isAdmin && first.editable && actions(edit("Zones", editZones), edit("Edit", editCamera));
-  const tile = h("article.card.camera", {}, h("div.screen", {}, view), h("footer", {}, h("h3", {}, first.name), state, tools), note);
+  const tile = h("article.card.camera", {}, h("div.screen", {}, view), h("footer", {}, h("h3", { title: first.name }, first.name), state, tools), note);
   tile.update = (latest) => {
     camera = latest;
     picture.hidden = !(camera.state === "up" && camera.has_picture);

@@ -70,15 +70,22 @@ function learned(model) {
   return h("details", { ontoggle }, h("summary", {}, `The ${count(model.record.added, "face")} it learned`), body);
 }
 
-function flattened(record, prefix = "") {
-  return Object.entries(record).flatMap(([key, value]) => {
-    const name = `${prefix}${key.replaceAll("_", " ")}`;
-    if (value && typeof value === "object" && !Array.isArray(value)) return flattened(value, `${name}: `);
-    return [[name, typeof value === "number" ? number(value) : String(value)]];
-  });
+const words = (key) => sentence(key.replaceAll("_", " "));
+const isGroup = ([, value]) => value?.constructor === Object;
+
+function reading(key, value) {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "number") return key.startsWith("named_") ? percent(value) : number(value);
+  return Array.isArray(value) ? value.join(", ") : String(value);
 }
 
-const evidence = (record) => h("details.evidence", {}, h("summary", {}, "How it was trained and tested"), facts(flattened(record)));
+/** The whole record, whatever it holds: its plain entries, then each group of them. */
+function evidence(record) {
+  const entries = Object.entries(record);
+  const groups = [["training", entries.filter((each) => !isGroup(each))], ...entries.filter(isGroup).map(([key, group]) => [key, Object.entries(group)])];
+  const column = ([title, pairs]) => h("div", {}, h("h4", {}, words(title)), facts(pairs.map(([key, value]) => [words(key), reading(key, value)])));
+  return h("details", {}, h("summary", {}, "How it was trained and tested"), h("div.evidence", {}, groups.map(column)));
+}
 
 const rollBack = (model) =>
   ask({

@@ -47,7 +47,7 @@ function openVisit(visit) {
   const details = facts([
     ["Why", [sentence(visit.reason), gauge(visit)]],
     visit.nearest_name && [visit.person ? "Person" : "Closest to", h("a", { href: `#/people/${visit.nearest}` }, visit.nearest_name)],
-    ["Seen", [h("bdi", {}, visit.camera), `, ${moment(visit.start)}, for ${seconds.toFixed(1)} s`]],
+    ["Seen", [h("bdi", {}, visit.camera), `, ${moment(visit.start)}, for ${seconds.toFixed(1)}\u00a0s`]],
     ["Judged by", visit.authority === "operator" ? "An operator" : `Model ${visit.model}`],
   ]);
   const picture = visitFace(visit, "The best look at the face");
@@ -62,9 +62,10 @@ function corrections(visit, finish) {
   const erase = () =>
     confirmThat("Erase this visit?", "It goes for good, with anything that was learned from it.", "Erase", () => sayNotAFace([visit]));
   const about = [[visit], visit.nearest, visit.nearest_name];
+  const isPlausible = visit.nearest_name && (visit.person || visit.score > visit.threshold / 2); // somebody is always nearest
   return actions(
-    visit.nearest_name && choice(`Yes, it is ${visit.nearest_name}`, () => sayYes(...about), ".wraps"),
-    visit.nearest_name && choice("Not this person", () => sayNo(...about)),
+    isPlausible && choice(`Yes, it is ${visit.nearest_name}`, () => sayYes(...about), ".wraps"),
+    isPlausible && choice("Not this person", () => sayNo(...about)),
     choice("Name…", () => sayWho([visit])),
     choice("Not a face", erase, ".danger"),
   );
