@@ -1,6 +1,7 @@
 """Backing up a site of either kind, while it runs."""
 
 import contextlib
+import logging
 import tempfile
 import time
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
-from eigenwatch.errors import InputError
+from eigenwatch.errors import InputError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE
 from eigenwatch.storage import tables
 from eigenwatch.storage.audit import log_action
@@ -20,6 +21,8 @@ from eigenwatch.storage.models import current_version
 from eigenwatch.storage.sql_buffer import SqlBuffer
 from eigenwatch.wiring.adapters import DATABASE_FILE
 from eigenwatch.wiring.parts import Parts
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,11 @@ def back_up(parts: Parts, target: Path, *, overwrite: bool = False) -> Contents:
         members = {path.relative_to(parts.folder).as_posix(): path for path in files if path.is_file()}
         members = {name: path for name, path in members.items() if MEMBERS.fullmatch(name)}
         write_backup(target, manifest, members | {DATABASE_FILE: file})
-    with parts.database.write() as connection:
-        log_action(connection, parts.gallery.actor, "backup", f"model {contents.model}")
+    try:
+        with parts.database.write() as connection:
+            log_action(connection, parts.gallery.actor, "backup", f"model {contents.model}")
+    except UnavailableError as error:  # a site whose disk is full needs its backup most
+        log.warning("The backup is whole, but missing from the audit log: %s", error)
     return contents
 
 

@@ -17,6 +17,7 @@ from eigenwatch.wiring.services import SERVICES, Services
 from eigenwatch.wiring.weights import BUILT_IN_NOTICE
 
 log = logging.getLogger(__name__)
+LONGEST_PAUSE = 5  # seconds between two tries at starting
 NEED_A_STACK = {"detect", "recognize"}
 
 
@@ -42,7 +43,7 @@ class Serving:
         with contextlib.ExitStack() as stack:
             if "dashboard" not in self._names:
                 stack.callback(open_monitor(self._host or "127.0.0.1", self._port, self._status).close)
-            problem = ""
+            problem, pause = "", 0.0
             while not stop.is_set():
                 try:
                     self._run_once(stop)
@@ -53,7 +54,7 @@ class Serving:
                     elif str(error) != problem:
                         log.error("waiting to start: %s", problem := str(error))
                     self._runtime = None
-                    stop.wait(1)
+                    stop.wait(pause := min(pause + 1, LONGEST_PAUSE))
         log.info("stopped")
 
     def _run_once(self, stop: threading.Event) -> None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from eigenwatch.bus.kafka.broker import Broker
 
 log = logging.getLogger(__name__)
-MODEL_CHECK_SECONDS = 5  # in case an announcement is lost
+MODEL_CHECK_SECONDS = 1.5  # in case an announcement is lost or late
 
 
 class ClusterAdapters(Adapters):
