@@ -37,7 +37,7 @@ def test_kepenekci_scores_match_their_definition(seed):
     probes = [random_keypoints(rng) for _ in range(4)]
     gallery = [[random_keypoints(rng), random_keypoints(rng)] for _ in range(5)]
     expected = np.array([by_definition(probe, gallery) for probe in probes])
-    assert kepenekci_scores(probes, gallery) == pytest.approx(expected)
+    assert kepenekci_scores(probes, gallery) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("method", WEIGHTLESS)

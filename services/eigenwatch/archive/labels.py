@@ -1,5 +1,6 @@
 """Which photo shows whom: from a folder per person, or a CSV of file and name."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -43,17 +44,15 @@ def read_folders(source: Path) -> Iterator[Labelled]:
         if not entry.is_dir():
             yield Labelled(entry, "", "not in a person's folder")
             continue
-        try:
-            entries(entry)  # the walk below would pass over a locked folder in silence
-        except InputError as error:
-            yield Labelled(entry, "", str(error).removeprefix(f"{entry}: "))
+        if not os.access(entry, os.R_OK | os.X_OK):  # the walk would pass over it in silence
+            yield Labelled(entry, "", "no permission to read this folder")
         yield from (_labelled(file, entry.name) for file in photo_files(entry))
 
 
 def entries(folder: Path) -> list[Path]:
     """What a folder holds, without clutter, in a stable order."""
     try:
-        held = sorted(path for path in folder.iterdir() if not is_clutter(path))
+        held = sorted((path for path in folder.iterdir() if not is_clutter(path)), key=str)
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None
     return [path for path in held if path.suffix.lower() not in CLUTTER_SUFFIXES or path.is_dir()]

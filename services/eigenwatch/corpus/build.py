@@ -63,7 +63,7 @@ def build_corpus(
             counts, people = _judge(ledger, method, destination, track, notes)
             destination.write_manifest(ledger)
             write_report(folder, method.description, counts, notes, ledger.judged())
-            for entry in ledger.judged():
+            for entry in ledger.judged() if any(counts[outcome] for outcome in SKIPPED) else ():
                 if entry.outcome in SKIPPED:
                     skipped(entry)
     except (OSError, sqlite3.Error, UnicodeEncodeError) as error:

@@ -3,10 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
 
 from eigenwatch.names import normal_form
-from eigenwatch.photos import is_clutter
+from eigenwatch.photos import CLUTTER
 
 FORBIDDEN = re.compile(r'[/\\:*?"<>|\x00-\x1f\ud800-\udfff]')
 DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # on Windows
@@ -16,7 +15,7 @@ MAX_BYTES = 230
 def safe(name: str) -> str:
     """One visible part of a path."""
     name = FORBIDDEN.sub("_", name)
-    if name.startswith(".") or is_clutter(Path(name)) or DEVICE.match(name) or not name:
+    if name.startswith(".") or name.lower() in CLUTTER or DEVICE.match(name) or not name:
         name = f"_{name}"
     return name.encode()[:MAX_BYTES].decode(errors="ignore")
 

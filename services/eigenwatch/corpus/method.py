@@ -11,7 +11,7 @@ import numpy as np
 
 from eigenwatch.archive.manifest import Outcome
 from eigenwatch.looks import Box, Floats, Pixels
-from eigenwatch.photos import Photo, read_photo
+from eigenwatch.photos import Photo
 
 
 class Candidate(msgspec.Struct, array_like=True, gc=False):
@@ -40,7 +40,7 @@ class Examined:
     """Fetches a face's crop."""
 
     def crop(self, face: int) -> Pixels:
-        return read_photo(self.jpeg(face)).pixels
+        return np.asarray(cv2.imdecode(np.frombuffer(self.jpeg(face), np.uint8), cv2.IMREAD_COLOR))
 
 
 @dataclass(frozen=True, slots=True)

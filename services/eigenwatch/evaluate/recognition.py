@@ -31,6 +31,17 @@ class Recogniser:
     identify: Callable[[Sequence[Any], Sequence[Sequence[Any]]], Floats]
     """For each probe, the number of the nearest person in a gallery of each person's faces."""
 
+    def remembering(self) -> "Recogniser":
+        """The same, but describing each crop once, for many experiments on the same crops."""
+        known: dict[int, tuple[Pixels, Any]] = {}  # holding the crop keeps its id from being used again
+
+        def describe(crop: Pixels) -> Any:
+            if id(crop) not in known:
+                known[id(crop)] = crop, self.describe(crop)
+            return known[id(crop)][1]
+
+        return Recogniser(describe, self.identify)
+
     def accuracy(self, people: Sequence[Sequence[Pixels]]) -> float:
         """Percent. Fold k takes everyone's k-th crop as a probe and the rest as the gallery."""
         faces = list(in_parallel(lambda crops: [self.describe(crop) for crop in crops], people))

@@ -64,6 +64,7 @@ def _cut(detector: ViolaJones, photo: Photo) -> Cut | None:
 
 def paper_tables(experiment: Experiment, recogniser: Recogniser, manifest: Path | None) -> list[Table]:
     """`manifest` is a corrected one; a corpus's own is used if it has been edited."""
+    recogniser = recogniser.remembering()
 
     def accuracy(people: People[Pixels], photos: int) -> float | None:
         sample = list(chosen(people, photos).values())
