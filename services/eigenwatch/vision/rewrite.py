@@ -31,7 +31,7 @@ def _free_size(graph: onnx.GraphProto) -> None:
 
 
 def _split_prelu(model: onnx.ModelProto) -> None:
-    """PRelu(x) = a x + (1 - a) Relu(x), as depthwise convolutions.
+    """PRelu(x) = x + (1 - a) Relu(-x), as two depthwise convolutions, which absorb the Relu and the sum.
 
     onnxruntime has no PRelu for its blocked memory layout, and would convert around each one.
     """
@@ -47,13 +47,13 @@ def _split_prelu(model: onnx.ModelProto) -> None:
             nodes.append(node)
             continue
         source, name, slope = node.input[0], node.output[0], slope.reshape(-1, 1, 1, 1)
-        for suffix, weights in (("a", slope), ("b", np.ones_like(slope) - slope)):
+        for suffix, weights in (("minus", -np.ones_like(slope)), ("rest", np.ones_like(slope) - slope)):
             graph.initializer.append(numpy_helper.from_array(weights, f"{name}/{suffix}"))
         nodes += [
-            helper.make_node("Relu", [source], [f"{name}/relu"]),
-            helper.make_node("Conv", [source, f"{name}/a"], [f"{name}/all"], group=len(slope)),
-            helper.make_node("Conv", [f"{name}/relu", f"{name}/b"], [f"{name}/positive"], group=len(slope)),
-            helper.make_node("Add", [f"{name}/all", f"{name}/positive"], [name]),
+            helper.make_node("Conv", [source, f"{name}/minus"], [f"{name}/negated"], group=len(slope)),
+            helper.make_node("Relu", [f"{name}/negated"], [f"{name}/below"]),
+            helper.make_node("Conv", [f"{name}/below", f"{name}/rest"], [f"{name}/lift"], group=len(slope)),
+            helper.make_node("Add", [f"{name}/lift", source], [name]),
         ]
     del graph.node[:]
     graph.node.extend(nodes)
