@@ -118,3 +118,9 @@ def test_what_postgresql_would_reject_never_reaches_the_database(served):
     for path in ("visits/a%00", "visits?camera=%00", "people?search=%00", f"models/{2**31}", f"audit?after={2**63}"):
         assert served.admin.get(f"/api/{path}").status_code in (400, 422), path
     assert served.admin.post("/api/visits/dismiss", json={"visits": ["\0"]}).status_code == 422
+
+
+def test_a_body_that_is_not_json_is_explained(served):
+    for content, kind in [('{"name": "a"}', "application/x-www-form-urlencoded"), ("{", "application/json")]:
+        response = served.admin.post("/api/tokens", content=content, headers={"Content-Type": kind})
+        assert "must be a JSON object" in response.json()["detail"]

@@ -3,10 +3,12 @@
 import io
 import json
 import zipfile
+from unittest.mock import Mock
 from urllib.parse import unquote
 
 import pytest
 
+from eigenwatch.errors import UnavailableError
 from tests.dashboard.served import AWKWARD_NAMES, named, two_faces
 
 
@@ -83,3 +85,12 @@ def test_forgetting_leaves_no_name_and_asks_for_a_retrain(served, photos):
     ]
     assert b"Zebulon" not in b"".join(file.read_bytes() for file in served.site.folder.glob("site.db*"))
     assert served.admin.get("/api/retrain").json() == {"requested": True, "available": False}
+
+
+def test_a_forgetting_that_cannot_finish_says_so_and_can_be_repeated(served, photos, monkeypatch):
+    path = f"/api/people/{served.enrol('Zebulon', photos[0][0])}"
+    with monkeypatch.context() as patch:
+        patch.setattr(served.parts.database, "scrub", Mock(side_effect=UnavailableError("the disk is full")))
+        failed = served.admin.delete(path)
+    assert failed.status_code == 503 and "not finished: the disk is full" in failed.text
+    assert [served.admin.delete(path).status_code for _ in range(2)] == [204, 404]

@@ -1,5 +1,7 @@
 """Every refusal as one line of text under `detail`."""
 
+from typing import Any
+
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -21,11 +23,17 @@ def problem_response(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
         status, detail, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):
-        # FastAPI's own answer repeats the input, which may hold a password.
-        found = [(".".join(map(str, each["loc"][1:] or each["loc"])), each["msg"]) for each in error.errors()[:5]]
-        status, detail = 422, "; ".join(f"{place}: {text.removeprefix('Value error, ')}" for place, text in found)
+        status, detail = 422, "; ".join(map(_explained, error.errors()[:5]))
     elif isinstance(error, OSError):
         status, detail = 503, f"the server cannot use its disk: {error.strerror}"
     else:
         status, detail = next(status for kind, status in STATUSES.items() if isinstance(error, kind)), str(error)
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)
+
+
+def _explained(problem: dict[str, Any]) -> str:
+    """FastAPI's own answer repeats the input, which may hold a password."""
+    if problem["type"] in ("json_invalid", "model_attributes_type"):
+        return "the body must be a JSON object, sent with Content-Type: application/json"
+    place = ".".join(map(str, problem["loc"][1:]))
+    return f"{place}: {problem['msg'].removeprefix('Value error, ')}".removeprefix(": ")

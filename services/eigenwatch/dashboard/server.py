@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import os
 import socket
@@ -49,8 +50,12 @@ class Server:
         )
 
     def run(self, stop: threading.Event) -> None:
-        with self._socket:
+        gc.freeze()  # or each full collection walks every imported library, and holds a request up for it
+        try:
             asyncio.run(self._serve(stop))
+        finally:
+            gc.unfreeze()
+            self._socket.close()
 
     async def _serve(self, stop: threading.Event) -> None:
         server = uvicorn.Server(self._config)

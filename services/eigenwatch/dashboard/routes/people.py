@@ -14,12 +14,13 @@ from eigenwatch.dashboard.shapes import JPEG, Given, GivenTime, Id, Limit, Page,
 from eigenwatch.errors import NotFoundError, UnavailableError
 from eigenwatch.gallery import editing
 from eigenwatch.gallery.export import export_person
-from eigenwatch.gallery.forgetting import forget
+from eigenwatch.gallery.forgetting import forget, forget_overdue
 from eigenwatch.gallery.schedule import request_retrain
 from eigenwatch.learning.evidence import Origin
 from eigenwatch.names import file_name, normal_form
 from eigenwatch.storage import people
 from eigenwatch.storage.samples import sample_crop, samples_of
+from eigenwatch.storage.tombstones import unfinished
 
 router = APIRouter(prefix="/api/people", tags=["people"])
 
@@ -81,8 +82,13 @@ def rename_person(id: str, given: Renaming, gallery: Acting) -> None:
 
 @router.delete("/{id}", status_code=204)
 def forget_person(id: str, gallery: Acting) -> None:
-    """Erases the person from every store. This cannot be undone."""
-    forget(gallery, id)
+    """Erases the person from every store. This cannot be undone. After a 503, send it again to finish."""
+    with gallery.database.read() as connection:
+        was_interrupted = id in unfinished(connection)
+    if was_interrupted:
+        forget_overdue(gallery)
+    else:
+        forget(gallery, id)
     with contextlib.suppress(UnavailableError):  # the erasure is complete, and the schedule will catch up
         request_retrain(gallery)
 

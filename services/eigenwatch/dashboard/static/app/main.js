@@ -36,7 +36,8 @@ async function open({ isReload = false } = {}) {
   const [asked, id] = path.split("/");
   const name = PAGES.has(asked) ? asked : "live";
   const reload = () => signal.aborted || open({ isReload: true });
-  for (const link of document.querySelectorAll(".rail nav a")) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
+  for (const link of document.querySelectorAll(".rail nav a"))
+    link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
   let content;
   try {
     await loadSession();

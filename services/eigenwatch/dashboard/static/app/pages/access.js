@@ -7,51 +7,118 @@ import { session, signOut } from "../session.js";
 
 const COLUMNS = ["Name", "Role", "Added", ""];
 const nameField = (hint) => field("Name", { name: "name", required: true, maxlength: 100 }, hint);
-const roleField = () => select("Role", "role", [["viewer", "Viewer: can look"], ["admin", "Admin: can change and erase"]]);
+const roleField = () =>
+  select("Role", "role", [
+    ["viewer", "Viewer: can look"],
+    ["admin", "Admin: can change and erase"],
+  ]);
 const passwordField = (label) =>
-  field(label, { name: "password", type: "password", autocomplete: "new-password", required: true, minlength: 10 }, "At least 10 characters.");
+  field(
+    label,
+    { name: "password", type: "password", autocomplete: "new-password", required: true, minlength: 10 },
+    "At least 10 characters.",
+  );
 
 export async function accessPage({ reload }) {
-  const top = heading("Access", `Signed in as ${session.name}`,
-    button("Change password", changePassword), button("Sign out", signOut));
-  if (!session.isAdmin) return [top, empty("You can look, but not change anything", "An admin manages users and API tokens.")];
+  const top = heading(
+    "Access",
+    `Signed in as ${session.name}`,
+    button("Change password", changePassword),
+    button("Sign out", signOut),
+  );
+  if (!session.isAdmin)
+    return [top, empty("You can look, but not change anything", "An admin manages users and API tokens.")];
 
   const [users, tokens] = await Promise.all([api.get("users"), api.get("tokens")]);
   const tool = (label, dialog, look = "") => button(label, async () => (await dialog()) && reload(), `.small${look}`);
   const cells = (account, ...tools) => [account.name, account.role, day(account.created), actions(tools)];
   const userCells = (user) =>
-    user.id === session.user ? cells(user, h("small", {}, "This is you")) : cells(user, tool("Reset password", () => resetPassword(user)), tool("Remove", () => removeUser(user), ".danger"));
-  const tokenTable = table(COLUMNS, tokens.items.map((token) => cells(token, tool("Revoke", () => revoke(token), ".danger"))));
+    user.id === session.user
+      ? cells(user, h("small", {}, "This is you"))
+      : cells(
+          user,
+          tool("Reset password", () => resetPassword(user)),
+          tool("Remove", () => removeUser(user), ".danger"),
+        );
+  const tokenTable = table(
+    COLUMNS,
+    tokens.items.map((token) =>
+      cells(
+        token,
+        tool("Revoke", () => revoke(token), ".danger"),
+      ),
+    ),
+  );
   return [
     top,
     section("Users", tool("Add a user", addUser), table(COLUMNS, users.items.map(userCells))),
-    section("API tokens", tool("Add a token", addToken),
-      tokens.items.length ? tokenTable : empty("No tokens yet", "Scripts and Prometheus use a token instead of a password."),
-      h("small", {}, "The ", h("a", { href: address("openapi.json") }, "OpenAPI document"), " describes every route.")),
+    section(
+      "API tokens",
+      tool("Add a token", addToken),
+      tokens.items.length
+        ? tokenTable
+        : empty("No tokens yet", "Scripts and Prometheus use a token instead of a password."),
+      h("small", {}, "The ", h("a", { href: address("openapi.json") }, "OpenAPI document"), " describes every route."),
+    ),
   ];
 }
 
 const changePassword = () =>
   ask({
     title: "Change password",
-    body: [field("Current password", { name: "current", type: "password", autocomplete: "current-password", required: true }), passwordField("New password")],
+    body: [
+      field("Current password", {
+        name: "current",
+        type: "password",
+        autocomplete: "current-password",
+        required: true,
+      }),
+      passwordField("New password"),
+    ],
     submit: "Save",
-    action: (values) => api.put("session/password", values).then(() => toast("Changed. You are signed out everywhere else.")),
+    action: (values) =>
+      api.put("session/password", values).then(() => toast("Changed. You are signed out everywhere else.")),
   });
 
 const addUser = () =>
-  ask({ title: "Add a user", body: [nameField(), roleField(), passwordField("Password")], submit: "Add", action: (values) => api.post("users", values) });
+  ask({
+    title: "Add a user",
+    body: [nameField(), roleField(), passwordField("Password")],
+    submit: "Add",
+    action: (values) => api.post("users", values),
+  });
 
 const resetPassword = (user) =>
-  ask({ title: `New password for ${user.name}`, body: passwordField("Password"), submit: "Save", action: (values) => api.put(`users/${user.id}/password`, values) });
+  ask({
+    title: `New password for ${user.name}`,
+    body: passwordField("Password"),
+    submit: "Save",
+    action: (values) => api.put(`users/${user.id}/password`, values),
+  });
 
-const removeUser = (user) => confirmThat(`Remove ${user.name}?`, "They are signed out at once.", "Remove", () => api.delete(`users/${user.id}`));
-const revoke = (token) => confirmThat(`Revoke ${token.name}?`, "Whatever uses it stops working.", "Revoke", () => api.delete(`tokens/${token.id}`));
+const removeUser = (user) =>
+  confirmThat(`Remove ${user.name}?`, "They are signed out at once.", "Remove", () => api.delete(`users/${user.id}`));
+const revoke = (token) =>
+  confirmThat(`Revoke ${token.name}?`, "Whatever uses it stops working.", "Revoke", () =>
+    api.delete(`tokens/${token.id}`),
+  );
 
 async function addToken() {
-  const issued = await ask({ title: "Add a token", body: [nameField("What will use it."), roleField()], submit: "Add", action: (values) => api.post("tokens", values) });
+  const issued = await ask({
+    title: "Add a token",
+    body: [nameField("What will use it."), roleField()],
+    submit: "Add",
+    action: (values) => api.post("tokens", values),
+  });
   if (!issued) return false;
-  const secret = field("Token", { value: issued.token, readonly: true, onfocus: ({ target }) => target.select() }, "Send it as `Authorization: Bearer TOKEN`.");
-  await ask({ title: "Copy it now", body: [h("p", {}, "Only its hash is stored, so it cannot be shown again."), secret] });
+  const secret = field(
+    "Token",
+    { value: issued.token, readonly: true, onfocus: ({ target }) => target.select() },
+    "Send it as `Authorization: Bearer TOKEN`.",
+  );
+  await ask({
+    title: "Copy it now",
+    body: [h("p", {}, "Only its hash is stored, so it cannot be shown again."), secret],
+  });
   return true;
 }

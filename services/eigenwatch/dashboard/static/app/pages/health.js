@@ -22,12 +22,21 @@ export async function healthPage({ signal }) {
       ...cameras.filter(({ state }) => state === "down").map(({ name, reason }) => `${name} is down: ${reason}.`),
       ...readings.map((reading) => reading.problem),
     ].filter(Boolean);
-    lead.textContent = problems.length ? `${count(problems.length, "thing needs", "things need")} attention` : "Everything is running";
-    show(body,
-      problems.length > 0 && h("div.banner.bad", {}, problems.map((problem) => h("p", {}, problem))),
+    lead.textContent = problems.length
+      ? `${count(problems.length, "thing needs", "things need")} attention`
+      : "Everything is running";
+    show(
+      body,
+      problems.length > 0 &&
+        h(
+          "div.banner.bad",
+          {},
+          problems.map((problem) => h("p", {}, problem)),
+        ),
       h("div.readings", {}, readings.map(readingTile)),
       section("Cameras", null, cameraTable(cameras)),
-      health.processes.length > 0 && section("Processes", null, processTable(health.processes)));
+      health.processes.length > 0 && section("Processes", null, processTable(health.processes)),
+    );
   }
 
   await refresh();
@@ -42,32 +51,68 @@ function readingsOf({ processes, disk }, cameras) {
   const [dropped, frames] = ["dropped", "frames"].map((key) => sum(cameras.map((camera) => camera[key])));
   const relief = "Sub-streams, masks or more cores will help.";
   return [
-    { name: "Lag", value: number(lag), note: "waiting in the queues", problem: lag > LONG_LAG && `The services are falling behind. ${relief}` },
-    { name: "Dropped frames", value: number(dropped), note: `of ${number(frames)} received`, problem: dropped > MANY_DROPPED * frames && `Many frames are being dropped. ${relief}` },
-    { name: "Latency", value: latencies.length ? `${latency.toFixed(2)} s` : "–", note: latencies.length ? "frame to verdict, 95th percentile" : "no visits yet", problem: latency > SLOW_SECONDS && `Verdicts are slow. ${relief}` },
-    { name: "Disk free", value: bytes(disk.free), note: `of ${bytes(disk.total)}; the site uses ${bytes(disk.site)}`, problem: disk.free < LITTLE_ROOM && "The disk is nearly full. Free some room, or lower the limits under [keep] in the settings." },
+    {
+      name: "Lag",
+      value: number(lag),
+      note: "waiting in the queues",
+      problem: lag > LONG_LAG && `The services are falling behind. ${relief}`,
+    },
+    {
+      name: "Dropped frames",
+      value: number(dropped),
+      note: `of ${number(frames)} received`,
+      problem: dropped > MANY_DROPPED * frames && `Many frames are being dropped. ${relief}`,
+    },
+    {
+      name: "Latency",
+      value: latencies.length ? `${latency.toFixed(2)} s` : "–",
+      note: latencies.length ? "frame to verdict, 95th percentile" : "no visits yet",
+      problem: latency > SLOW_SECONDS && `Verdicts are slow. ${relief}`,
+    },
+    {
+      name: "Disk free",
+      value: bytes(disk.free),
+      note: `of ${bytes(disk.total)}; the site uses ${bytes(disk.site)}`,
+      problem:
+        disk.free < LITTLE_ROOM &&
+        "The disk is nearly full. Free some room, or lower the limits under [keep] in the settings.",
+    },
   ];
 }
 
 const readingTile = ({ name, value, note, problem }) =>
-  h("div.card.reading", { "data-tone": problem ? "danger" : "named" }, h("h3", {}, name), h("strong", {}, value), h("small", {}, note));
+  h(
+    "div.card.reading",
+    { "data-tone": problem ? "danger" : "named" },
+    h("h3", {}, name),
+    h("strong", {}, value),
+    h("small", {}, note),
+  );
 
 function cameraTable(cameras) {
   if (!cameras.length) return empty("No cameras yet", "", link("Add one on the Live page", "#/live"));
-  return table(["Camera", "State", "Picture", "Frames", "Dropped"], cameras.map((camera) => [
-    camera.name,
-    [stateChip(camera), camera.reason && h("small", {}, " ", prose(sentence(camera.reason)))],
-    camera.size?.join(" × ") ?? "–",
-    number(camera.frames),
-    number(camera.dropped),
-  ]));
+  return table(
+    ["Camera", "State", "Picture", "Frames", "Dropped"],
+    cameras.map((camera) => [
+      camera.name,
+      [stateChip(camera), camera.reason && h("small", {}, " ", prose(sentence(camera.reason)))],
+      camera.size?.join(" × ") ?? "–",
+      number(camera.frames),
+      number(camera.dropped),
+    ]),
+  );
 }
 
 const processTable = (processes) =>
-  table(["Process", "Services", "Lag", "Set aside", "Model"], processes.map((process) => [
-    process.process,
-    process.services.join(", "),
-    Object.entries(process.lag).map(([service, lag]) => `${service} ${number(lag)}`).join(", ") || "–",
-    number(process.dead_letters),
-    process.model ?? "–",
-  ]));
+  table(
+    ["Process", "Services", "Lag", "Set aside", "Model"],
+    processes.map((process) => [
+      process.process,
+      process.services.join(", "),
+      Object.entries(process.lag)
+        .map(([service, lag]) => `${service} ${number(lag)}`)
+        .join(", ") || "–",
+      number(process.dead_letters),
+      process.model ?? "–",
+    ]),
+  );

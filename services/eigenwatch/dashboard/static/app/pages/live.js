@@ -13,10 +13,22 @@ const LATEST = 8;
 
 export async function livePage({ signal, reload }) {
   const lead = h("span");
-  const [cameras, arrivals, people] = await Promise.all([cameraWall(signal, lead), arrivalList(signal), api.get("people", { limit: 1 })]);
-  const advice = h("div.card.advice", {},
-    h("p", {}, h("strong", {}, "Nobody is enrolled yet. "), "Upload one photo of each person, or open a visit and name it."),
-    actions(button("Enrol a person", async () => (await enrol()) && reload())));
+  const [cameras, arrivals, people] = await Promise.all([
+    cameraWall(signal, lead),
+    arrivalList(signal),
+    api.get("people", { limit: 1 }),
+  ]);
+  const advice = h(
+    "div.card.advice",
+    {},
+    h(
+      "p",
+      {},
+      h("strong", {}, "Nobody is enrolled yet. "),
+      "Upload one photo of each person, or open a visit and name it.",
+    ),
+    actions(button("Enrol a person", async () => (await enrol()) && reload())),
+  );
   return [
     heading("Live", lead, session.isAdmin && button("Add a camera", cameras.add, ".primary")),
     session.isAdmin && !people.items.length && advice,
@@ -28,7 +40,9 @@ async function cameraWall(signal, lead) {
   const wall = h("div.wall");
   let tiles = null;
   const add = async () => (await addCamera()) && refresh();
-  const advice = session.isAdmin ? "Add a camera’s RTSP address, and its picture and its visitors appear here." : "An admin can add one.";
+  const advice = session.isAdmin
+    ? "Add a camera’s RTSP address, and its picture and its visitors appear here."
+    : "An admin can add one.";
 
   async function refresh() {
     const { items } = await api.get("cameras");
@@ -36,10 +50,17 @@ async function cameraWall(signal, lead) {
       for (const camera of items) tiles.get(camera.id).update(camera);
     } else {
       tiles = new Map(items.map((camera) => [camera.id, cameraTile(camera, refresh)]));
-      show(wall, items.length ? [...tiles.values()] : empty("No cameras yet", advice, session.isAdmin && button("Add your first camera", add)));
+      show(
+        wall,
+        items.length
+          ? [...tiles.values()]
+          : empty("No cameras yet", advice, session.isAdmin && button("Add your first camera", add)),
+      );
     }
     const up = items.filter((camera) => camera.state === "up").length;
-    lead.textContent = items.length ? `${up} of ${count(items.length, "camera")} up` : "Your cameras, and who passes them";
+    lead.textContent = items.length
+      ? `${up} of ${count(items.length, "camera")} up`
+      : "Your cameras, and who passes them";
   }
 
   await refresh();
@@ -48,13 +69,20 @@ async function cameraWall(signal, lead) {
 }
 
 async function arrivalList(signal) {
-  const list = h("div.arrivals", { role: "log", "aria-label": "Latest visits", "data-empty": "Visits appear here as they happen." });
+  const list = h("div.arrivals", {
+    role: "log",
+    "aria-label": "Latest visits",
+    "data-empty": "Visits appear here as they happen.",
+  });
   const updates = cardUpdates(list);
 
   function arrival(visit) {
     const cards = [...list.children];
     if (cards.some((card) => card.visit.id === visit.id)) return updates.revision(visit);
-    list.insertBefore(visitCard(visit), cards.find((card) => Date.parse(card.visit.start) <= Date.parse(visit.start)) ?? null);
+    list.insertBefore(
+      visitCard(visit),
+      cards.find((card) => Date.parse(card.visit.start) <= Date.parse(visit.start)) ?? null,
+    );
     list.children[LATEST]?.remove();
   }
 

@@ -5,7 +5,11 @@ import { modelHistory } from "../parts/history.js";
 import { plot } from "../parts/plot.js";
 import { session } from "../session.js";
 
-const RANGES = [["Day", 1], ["Week", 7], ["Month", 30]];
+const RANGES = [
+  ["Day", 1],
+  ["Week", 7],
+  ["Month", 30],
+];
 
 export async function modelsPage({ signal }) {
   const [lead, history, chart] = [h("span"), h("div"), h("div")];
@@ -18,15 +22,27 @@ export async function modelsPage({ signal }) {
     const share = await api.get("named-share", { days });
     ranges.forEach((range, index) => (range.ariaPressed = String(RANGES[index][1] === days)));
     const hasVisits = share.steps.some((step) => step.named + step.unknown);
-    show(chart, hasVisits ? plot(share) : empty("No visits in this time", "Once people pass a camera, this shows how many of them get a name."));
+    show(
+      chart,
+      hasVisits
+        ? plot(share)
+        : empty("No visits in this time", "Once people pass a camera, this shows how many of them get a name."),
+    );
   }
 
   async function refresh() {
     const state = await api.get("retrain");
-    const [models, refusals] = await Promise.all([api.get("models", { limit: 20 }), api.get("refusals", { limit: 20 })]);
+    const [models, refusals] = await Promise.all([
+      api.get("models", { limit: 20 }),
+      api.get("refusals", { limit: 20 }),
+    ]);
     const [current] = models.items;
     const latest = `${current?.version} ${refusals.items[0]?.created}`;
-    retrain.textContent = !state.requested ? "Retrain now" : state.available ? "Retraining…" : "Waiting for the retrain service";
+    retrain.textContent = !state.requested
+      ? "Retrain now"
+      : state.available
+        ? "Retraining…"
+        : "Waiting for the retrain service";
     if (askedAt && !state.requested) {
       toast(askedAt === latest ? "There are no new visits to learn from yet." : "The retrain has finished.");
       askedAt = null;
@@ -34,7 +50,12 @@ export async function modelsPage({ signal }) {
     if (latest === shown) return;
     shown = latest;
     lead.textContent = current ? `Model ${current.version} is in use` : "There is no model yet";
-    show(history, current ? modelHistory(models, refusals.items, refresh) : empty("No versions yet", "Enrolling somebody publishes the first."));
+    show(
+      history,
+      current
+        ? modelHistory(models, refusals.items, refresh)
+        : empty("No versions yet", "Enrolling somebody publishes the first."),
+    );
     await drawChart(days);
   }
 

@@ -8,11 +8,14 @@ import { moreButton } from "../parts/paging.js";
 import { session } from "../session.js";
 
 const personCard = (person) =>
-  h("a.card.person", { href: `#/people/${person.id}` },
+  h(
+    "a.card.person",
+    { href: `#/people/${person.id}` },
     personFace(person.id),
     h("strong", {}, person.name),
     h("small", {}, person.last_seen ? `Seen ${ago(person.last_seen)}` : "Not seen yet"),
-    h("small", {}, `${count(person.photos, "photo")} · ${number(person.learned)} learned`));
+    h("small", {}, `${count(person.photos, "photo")} · ${number(person.learned)} learned`),
+  );
 
 export async function peoplePage({ reload }) {
   const [list, below] = [h("div.people"), h("div")];
@@ -24,12 +27,33 @@ export async function peoplePage({ reload }) {
     const page = await api.get("people", query);
     if (search.value !== query.search) return;
     show(list, page.items.map(personCard));
-    if (page.items.length) show(below, moreButton(page, "people", query, (items) => list.append(...items.map(personCard))));
+    if (page.items.length)
+      show(
+        below,
+        moreButton(page, "people", query, (items) => list.append(...items.map(personCard))),
+      );
     else if (query.search) show(below, empty("Nobody has that name"));
-    else show(below, empty("Nobody is enrolled", "One photo of each person is enough to start. For a folder of people, use `eigenwatch enroll DIR`.", add("Enrol the first person")));
+    else
+      show(
+        below,
+        empty(
+          "Nobody is enrolled",
+          "One photo of each person is enough to start. For a folder of people, use `eigenwatch enroll DIR`.",
+          add("Enrol the first person"),
+        ),
+      );
   }
 
   await load();
   search.addEventListener("input", () => load().catch((error) => toast(error.message, true)));
-  return [heading("People", "Only the people enrolled here are ever named", list.children.length > 0 && search, add("Enrol a person", ".primary")), list, below];
+  return [
+    heading(
+      "People",
+      "Only the people enrolled here are ever named",
+      list.children.length > 0 && search,
+      add("Enrol a person", ".primary"),
+    ),
+    list,
+    below,
+  ];
 }

@@ -10,10 +10,15 @@ import { session } from "../session.js";
 
 export async function personPage({ id, reload }) {
   const [person, { items }] = await Promise.all([api.get(`people/${id}`), api.get(`people/${id}/samples`)]);
-  const change = (label, dialog, look) => session.isAdmin && button(label, async () => (await dialog(person)) && reload(), look);
+  const change = (label, dialog, look) =>
+    session.isAdmin && button(label, async () => (await dialog(person)) && reload(), look);
   const samples = (title, origins, tone, about) => {
     const found = items.filter((sample) => origins.includes(sample.origin));
-    const faces = h("div.faces", { "data-empty": "None yet." }, found.map((sample) => sampleTile(person, sample, tone, reload)));
+    const faces = h(
+      "div.faces",
+      { "data-empty": "None yet." },
+      found.map((sample) => sampleTile(person, sample, tone, reload)),
+    );
     return h("div.card.padded", {}, section(title, chip(found.length), h("small", {}, about), faces));
   };
   const seen = person.last_seen ? `Last seen ${ago(person.last_seen)}` : "Not seen yet";
@@ -22,28 +27,67 @@ export async function personPage({ id, reload }) {
     ["Will be forgotten", person.expires ? day(person.expires) : "No date set"],
   ]);
   return [
-    h("div.profile", {}, personFace(id),
-      heading(person.name, `${seen} · enrolled ${day(person.created)}`,
-        link("Visits", `#/visits?person=${id}`), change("Rename", rename), change("Merge", merge), change("Add photos", ({ name }) => enrol(name), ".primary"))),
-    h("div.pair", {},
-      samples("Enrolled", ["enrolled", "confirmed"], "named", "Uploaded photos, and visits that an operator confirmed."),
-      samples("Learned", ["learned"], "named", "Visits that retraining took up by itself. Remove any that show somebody else.")),
-    items.some((sample) => sample.origin === "rejected") && samples("Not this person", ["rejected"], "danger", "Faces that an operator said are somebody else."),
-    h("div.card.padded", {}, section("Privacy", null, privacy, session.isAdmin && actions(
-      change("Edit consent", editConsent),
-      h("a.button", { href: address(`people/${id}/export`), download: true }, "Export their data"),
-      button("Forget", () => forget(person), ".danger")))),
+    h(
+      "div.profile",
+      {},
+      personFace(id),
+      heading(
+        person.name,
+        `${seen} · enrolled ${day(person.created)}`,
+        link("Visits", `#/visits?person=${id}`),
+        change("Rename", rename),
+        change("Merge", merge),
+        change("Add photos", ({ name }) => enrol(name), ".primary"),
+      ),
+    ),
+    h(
+      "div.pair",
+      {},
+      samples(
+        "Enrolled",
+        ["enrolled", "confirmed"],
+        "named",
+        "Uploaded photos, and visits that an operator confirmed.",
+      ),
+      samples(
+        "Learned",
+        ["learned"],
+        "named",
+        "Visits that retraining took up by itself. Remove any that show somebody else.",
+      ),
+    ),
+    items.some((sample) => sample.origin === "rejected") &&
+      samples("Not this person", ["rejected"], "danger", "Faces that an operator said are somebody else."),
+    h(
+      "div.card.padded",
+      {},
+      section(
+        "Privacy",
+        null,
+        privacy,
+        session.isAdmin &&
+          actions(
+            change("Edit consent", editConsent),
+            h("a.button", { href: address(`people/${id}/export`), download: true }, "Export their data"),
+            button("Forget", () => forget(person), ".danger"),
+          ),
+      ),
+    ),
   ];
 }
 
 function sampleTile(person, sample, tone, reload) {
   const remove = () =>
-    confirmThat("Remove this sample?", `It will no longer count for or against ${person.name}.`, "Remove",
-      () => api.delete(`people/${person.id}/samples/${sample.id}`));
+    confirmThat("Remove this sample?", `It will no longer count for or against ${person.name}.`, "Remove", () =>
+      api.delete(`people/${person.id}/samples/${sample.id}`),
+    );
   const label = `Remove the ${sample.origin} sample from ${moment(sample.created)}`;
-  return h("div.sample", { title: `${sample.origin}, ${moment(sample.created)}` },
+  return h(
+    "div.sample",
+    { title: `${sample.origin}, ${moment(sample.created)}` },
     sampleFace(person.id, sample.id, tone),
-    session.isAdmin && button("×", async () => (await remove()) && reload(), ".remove", { "aria-label": label }));
+    session.isAdmin && button("×", async () => (await remove()) && reload(), ".remove", { "aria-label": label }),
+  );
 }
 
 const rename = (person) =>
@@ -61,7 +105,10 @@ async function merge(person) {
   choice.control.required = true;
   await ask({
     title: `Merge ${person.name}`,
-    body: [choice, h("p.soft", {}, "Their samples and visits move to that person, whose name stays. This cannot be undone.")],
+    body: [
+      choice,
+      h("p.soft", {}, "Their samples and visits move to that person, whose name stays. This cannot be undone."),
+    ],
     submit: "Merge",
     action: async ({ into }) => {
       await api.post(`people/${person.id}/merge`, { into });
@@ -76,8 +123,16 @@ function editConsent(person) {
   return ask({
     title: "Consent",
     body: [
-      field("Reference", { name: "consent", value: person.consent, maxlength: 500 }, "Where their consent is recorded, such as a form’s number."),
-      field("Forget them on", { name: "expires", type: "date", value: before, max: "8999-12-31" }, "They are erased for good as this day begins. Leave it empty to keep them."),
+      field(
+        "Reference",
+        { name: "consent", value: person.consent, maxlength: 500 },
+        "Where their consent is recorded, such as a form’s number.",
+      ),
+      field(
+        "Forget them on",
+        { name: "expires", type: "date", value: before, max: "8999-12-31" },
+        "They are erased for good as this day begins. Leave it empty to keep them.",
+      ),
     ],
     submit: "Save",
     action: ({ consent, expires }) => api.put(`people/${person.id}/consent`, { consent, expires: expiry(expires) }),
@@ -85,11 +140,13 @@ function editConsent(person) {
 }
 
 const forget = (person) =>
-  confirmThat(`Forget ${person.name}?`,
+  confirmThat(
+    `Forget ${person.name}?`,
     "Their photos, samples and visits are erased, with unnamed faces that look like them and the models that learned from them. This cannot be undone.",
     "Forget for good",
     async () => {
       await api.delete(`people/${person.id}`);
       toast("They have been forgotten.");
       location.replace("#/people");
-    });
+    },
+  );

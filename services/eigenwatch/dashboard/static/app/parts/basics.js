@@ -41,13 +41,48 @@ export const field = (label, attributes, hint) =>
   h("label.field", {}, label, h("input", { autocomplete: "off", ...attributes }), hint && h("small", {}, prose(hint)));
 
 export const select = (label, name, options, chosen) =>
-  h("label.field", {}, label, h("select", { name }, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text))));
+  h(
+    "label.field",
+    {},
+    label,
+    h(
+      "select",
+      { name },
+      options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+    ),
+  );
 
 export const facts = (pairs) =>
-  h("dl.facts", {}, pairs.filter(Boolean).map(([term, value]) => h("div", {}, h("dt", {}, term), h("dd", {}, value))));
+  h(
+    "dl.facts",
+    {},
+    pairs.filter(Boolean).map(([term, value]) => h("div", {}, h("dt", {}, term), h("dd", {}, value))),
+  );
 
 /** On a phone each row becomes a block, so each cell carries its column's name. */
-export const row = (columns, cells) => h("tr", {}, cells.map((cell, index) => h("td", { "data-label": columns[index] }, cell)));
+export const row = (columns, cells) =>
+  h(
+    "tr",
+    {},
+    cells.map((cell, index) => h("td", { "data-label": columns[index] }, cell)),
+  );
 
 export const table = (columns, rows) =>
-  h("table.card", {}, h("thead", {}, h("tr", {}, columns.map((name) => h("th", { scope: "col" }, name)))), h("tbody", {}, rows.map((cells) => row(columns, cells))));
+  h(
+    "table.card",
+    {},
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        columns.map((name) => h("th", { scope: "col" }, name)),
+      ),
+    ),
+    h(
+      "tbody",
+      {},
+      rows.map((cells) => row(columns, cells)),
+    ),
+  );

@@ -10,8 +10,22 @@ function addressFields(camera = {}) {
     ? "The password is hidden. If you change the address, type it again in place of ***."
     : "An RTSP or HTTP address with the password as it is, or `webcam:0`.";
   return [
-    field("Address", { name: "url", value: camera.url, required: true, placeholder: "rtsp://user:password@camera.local/stream", ...plain }, hint),
-    field("Sub-stream", { name: "substream", value: camera.substream, ...plain }, "Optional. Watching the camera’s small second stream for motion saves CPU."),
+    field(
+      "Address",
+      {
+        name: "url",
+        value: camera.url,
+        required: true,
+        placeholder: "rtsp://user:password@camera.local/stream",
+        ...plain,
+      },
+      hint,
+    ),
+    field(
+      "Sub-stream",
+      { name: "substream", value: camera.substream, ...plain },
+      "Optional. Watching the camera’s small second stream for motion saves CPU.",
+    ),
   ];
 }
 
@@ -25,10 +39,15 @@ export const addCamera = () =>
 
 export function editCamera(camera) {
   const remove = () =>
-    confirmThat(`Remove ${camera.name}?`, "It stops being watched. Its visits stay.", "Remove", () => api.delete(`cameras/${camera.id}`));
+    confirmThat(`Remove ${camera.name}?`, "It stops being watched. Its visits stay.", "Remove", () =>
+      api.delete(`cameras/${camera.id}`),
+    );
   return ask({
     title: camera.name,
-    body: (finish) => [addressFields(camera), actions(button("Remove camera", async () => (await remove()) && finish(), ".small.danger"))],
+    body: (finish) => [
+      addressFields(camera),
+      actions(button("Remove camera", async () => (await remove()) && finish(), ".small.danger")),
+    ],
     submit: "Save",
     action: ({ url, substream }) => api.patch(`cameras/${camera.id}`, { url, substream: substream.trim() || null }),
   });

@@ -20,19 +20,33 @@ export const stateChip = (camera) => chip(camera.state, TONES[camera.state]);
 
 function message(camera) {
   if (camera.state !== "down") return h("p", {}, WAITING[camera.state]);
-  return h("p", {}, h("strong", {}, prose(sentence(camera.reason))), h("br"), `Went down ${ago(camera.since)}. It keeps trying.`);
+  return h(
+    "p",
+    {},
+    h("strong", {}, prose(sentence(camera.reason))),
+    h("br"),
+    `Went down ${ago(camera.since)}. It keeps trying.`,
+  );
 }
 
 /** The tile's `update` shows the camera's latest state in place. */
 export function cameraTile(first, changed) {
   let camera;
   const edit = (label, dialog) =>
-    button(label, async () => (await dialog(camera)) && changed(), ".small", { "aria-label": `${label}: ${first.name}` });
+    button(label, async () => (await dialog(camera)) && changed(), ".small", {
+      "aria-label": `${label}: ${first.name}`,
+    });
   const picture = h("img", { alt: `Recent picture from ${first.name}` });
   const [overlay, state, note] = [h("div.overlay"), h("span"), h("small")];
   const view = h("div.view", {}, picture, overlay);
   const tools = session.isAdmin && first.editable && actions(edit("Zones", editZones), edit("Edit", editCamera));
-  const tile = h("article.card.camera", {}, h("div.screen", {}, view), h("footer", {}, h("h3", { title: first.name }, first.name), state, tools), note);
+  const tile = h(
+    "article.card.camera",
+    {},
+    h("div.screen", {}, view),
+    h("footer", {}, h("h3", { title: first.name }, first.name), state, tools),
+    note,
+  );
   tile.update = (latest) => {
     camera = latest;
     picture.hidden = !(camera.state === "up" && camera.has_picture);

@@ -15,15 +15,29 @@ function formData(values) {
 
 async function chooseFace(photo, name) {
   const { items } = await api.post("faces", formData({ photo }));
-  if (items.filter((each) => !each.flaw).length < 2) return Math.max(0, items.findIndex((each) => !each.flaw));
+  if (items.filter((each) => !each.flaw).length < 2)
+    return Math.max(
+      0,
+      items.findIndex((each) => !each.flaw),
+    );
   const choice = (finish) => (each, index) =>
-    h("button.pick", { type: "button", disabled: Boolean(each.flaw), "aria-label": `Face ${index + 1}`, onclick: () => finish({ index }) },
+    h(
+      "button.pick",
+      {
+        type: "button",
+        disabled: Boolean(each.flaw),
+        "aria-label": `Face ${index + 1}`,
+        onclick: () => finish({ index }),
+      },
       face(each.picture, "named"),
       each.flaw && h("small", {}, each.flaw),
     );
   const chosen = await ask({
     title: `Which one is ${name}?`,
-    body: (finish) => [h("p.soft", {}, `${photo.name} shows ${items.length} faces.`), h("div.faces", {}, items.map(choice(finish)))],
+    body: (finish) => [
+      h("p.soft", {}, `${photo.name} shows ${items.length} faces.`),
+      h("div.faces", {}, items.map(choice(finish))),
+    ],
   });
   if (!chosen) throw new Error("No face was chosen.");
   return chosen.index;
@@ -51,8 +65,11 @@ async function enrolAll(name, photos, progress) {
 
 /** Adds photos to the person with this name, or asks for one. Resolves to the person's id, or to false. */
 export async function enrol(knownName) {
-  const photos = field("Photos", { type: "file", accept: "image/*,.heic,.heif", multiple: true, required: true },
-    "One clear photo of the face is enough. JPEG, PNG, WebP and HEIC all work.");
+  const photos = field(
+    "Photos",
+    { type: "file", accept: "image/*,.heic,.heif", multiple: true, required: true },
+    "One clear photo of the face is enough. JPEG, PNG, WebP and HEIC all work.",
+  );
   const progress = h("small", { role: "status" });
   const result = await ask({
     title: knownName ? `Add photos of ${knownName}` : "Enrol a person",

@@ -4,11 +4,13 @@ import { address } from "../../public/api.js";
 import { h } from "../dom.js";
 
 export function face(source, tone, description = "") {
-  const picture = source && h("img", { src: source, alt: description, loading: "lazy", onerror: () => picture.remove() });
+  const picture =
+    source && h("img", { src: source, alt: description, loading: "lazy", onerror: () => picture.remove() });
   return h("span.face", { "data-tone": tone }, picture);
 }
 
-export const visitPicture = (visit) => visit.has_picture && address(`visits/${visit.id}/picture`, { revision: visit.revision });
+export const visitPicture = (visit) =>
+  visit.has_picture && address(`visits/${visit.id}/picture`, { revision: visit.revision });
 export const visitFace = (visit, description) => face(visitPicture(visit), visit.verdict, description);
 export const personFace = (id) => face(address(`people/${id}/picture`), "named");
 export const sampleFace = (person, id, tone) => face(address(`people/${person}/samples/${id}/picture`), tone);

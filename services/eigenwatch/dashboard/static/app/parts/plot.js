@@ -17,9 +17,12 @@ export function plot({ steps, models }) {
   const busiest = Math.max(...seen.map(total));
 
   // The curve is stretched to fit; marks and text are placed in percent, so they keep their shape at any width.
-  const curve = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
+  const curve = svg(
+    "svg",
+    { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
     svg("polygon.area", { points: [[points[0][0], 100], ...points, [points.at(-1)[0], 100]].join(" ") }),
-    svg("polyline.curve", { points: points.join(" ") }));
+    svg("polyline.curve", { points: points.join(" ") }),
+  );
   const grid = [0, 0.25, 0.5, 0.75, 1].map((value) => [
     svg("line.grid", { x1: 0, x2: "100%", y1: y(value), y2: y(value) }),
     svg("text", { x: -8, y: y(value), dy: 4, "text-anchor": "end" }, percent(value)),
@@ -30,12 +33,27 @@ export function plot({ steps, models }) {
     return svg("text", { x: x(time), y: "100%", dy: 20, "text-anchor": anchor }, tickLabel(time, last - first));
   });
   const dots = seen.map((step) =>
-    svg("circle", { cx: x(middle(step)), cy: y(share(step)), r: 2 + 2.5 * Math.sqrt(total(step) / busiest) },
-      svg("title", {}, `${moment(step.start)}: ${percent(share(step))} of ${count(total(step), "visit")}`)));
+    svg(
+      "circle",
+      { cx: x(middle(step)), cy: y(share(step)), r: 2 + 2.5 * Math.sqrt(total(step) / busiest) },
+      svg("title", {}, `${moment(step.start)}: ${percent(share(step))} of ${count(total(step), "visit")}`),
+    ),
+  );
   const label = `The named share went from ${percent(share(seen[0]))} to ${percent(share(seen.at(-1)))}`;
-  return h("figure.card.plot", {},
+  return h(
+    "figure.card.plot",
+    {},
     svg("svg", { role: "img", "aria-label": label }, grid, curve, marks(models, across), dots, ticks),
-    h("figcaption", {}, h("small", {}, "Of visits with a usable face, by today’s verdicts. Strangers keep it below 100%. Dashed lines are retrains and rollbacks.")));
+    h(
+      "figcaption",
+      {},
+      h(
+        "small",
+        {},
+        "Of visits with a usable face, by today’s verdicts. Strangers keep it below 100%. Dashed lines are retrains and rollbacks.",
+      ),
+    ),
+  );
 }
 
 function marks(models, across) {

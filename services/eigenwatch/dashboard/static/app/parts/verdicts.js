@@ -24,7 +24,11 @@ export async function sayWho(visits) {
     title: "Who is this?",
     body: [
       field("Name", { name: "name", list: "names", required: true, maxlength: 100 }, hint),
-      h("datalist", { id: "names" }, people.map((person) => h("option", { value: person.name }))),
+      h(
+        "datalist",
+        { id: "names" },
+        people.map((person) => h("option", { value: person.name })),
+      ),
     ],
     submit: "Save",
     action: ({ name }) => give("confirm", visits, { name }, `named ${name}`),

@@ -20,7 +20,9 @@ function gauge(visit) {
 
 function summary(visit) {
   const note = visit.ended ? (visit.person || visit.authority === "operator") && NOTES[visit.authority] : "in view";
-  return h("span.about", {},
+  return h(
+    "span.about",
+    {},
     h("span.who", {}, h("strong", {}, who(visit)), note && chip(note, visit.ended ? null : "named")),
     h("small", {}, h("bdi", {}, visit.camera), ` · ${moment(visit.start)}`),
     gauge(visit),
@@ -31,7 +33,12 @@ function summary(visit) {
 /** The card's `visit` is what it shows, and its `update` shows a later revision in place. */
 export function visitCard(first) {
   const frame = visitFace(first);
-  const card = h("button.card.visit", { type: "button", "data-id": first.id, onclick: () => openVisit(card.visit) }, frame, summary(first));
+  const card = h(
+    "button.card.visit",
+    { type: "button", "data-id": first.id, onclick: () => openVisit(card.visit) },
+    frame,
+    summary(first),
+  );
   card.visit = first;
   card.update = (visit) => {
     card.visit = visit;
@@ -46,7 +53,10 @@ function openVisit(visit) {
   const seconds = (new Date(visit.end) - new Date(visit.start)) / 1000;
   const details = facts([
     ["Why", [sentence(visit.reason), gauge(visit)]],
-    visit.nearest_name && [visit.person ? "Person" : "Closest to", h("a", { href: `#/people/${visit.nearest}` }, visit.nearest_name)],
+    visit.nearest_name && [
+      visit.person ? "Person" : "Closest to",
+      h("a", { href: `#/people/${visit.nearest}` }, visit.nearest_name),
+    ],
     ["Seen", [h("bdi", {}, visit.camera), `, ${moment(visit.start)}, for ${seconds.toFixed(1)}\u00a0s`]],
     ["Judged by", visit.authority === "operator" ? "An operator" : `Model ${visit.model}`],
   ]);
@@ -60,7 +70,9 @@ function openVisit(visit) {
 function corrections(visit, finish) {
   const choice = (label, give, look) => button(label, async () => (await give()) && finish(), look);
   const erase = () =>
-    confirmThat("Erase this visit?", "It goes for good, with anything that was learned from it.", "Erase", () => sayNotAFace([visit]));
+    confirmThat("Erase this visit?", "It goes for good, with anything that was learned from it.", "Erase", () =>
+      sayNotAFace([visit]),
+    );
   const about = [[visit], visit.nearest, visit.nearest_name];
   const isPlausible = visit.nearest_name && (visit.person || visit.score > visit.threshold / 2); // somebody is always nearest
   return actions(
@@ -75,7 +87,8 @@ function corrections(visit, finish) {
 export function cardUpdates(list) {
   const cards = (test) => [...list.children].filter((card) => test(card.visit));
   return {
-    revision: (visit) => cards((old) => old.id === visit.id && old.revision < visit.revision).forEach((card) => card.update(visit)),
+    revision: (visit) =>
+      cards((old) => old.id === visit.id && old.revision < visit.revision).forEach((card) => card.update(visit)),
     removal: ({ id }) => cards((old) => old.id === id).forEach((card) => card.remove()),
   };
 }

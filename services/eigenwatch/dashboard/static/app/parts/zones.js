@@ -6,12 +6,29 @@ import { actions, button } from "./basics.js";
 import { ask } from "./dialog.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const FIRST_CORNERS = { zone: [[0.25, 0.2], [0.75, 0.2], [0.75, 0.8], [0.25, 0.8]], mask: [[0.05, 0.08], [0.3, 0.08], [0.3, 0.4], [0.05, 0.4]] };
+const FIRST_CORNERS = {
+  zone: [
+    [0.25, 0.2],
+    [0.75, 0.2],
+    [0.75, 0.8],
+    [0.25, 0.8],
+  ],
+  mask: [
+    [0.05, 0.08],
+    [0.3, 0.08],
+    [0.3, 0.4],
+    [0.05, 0.4],
+  ],
+};
 const inside = (value) => Math.round(Math.min(1, Math.max(0, value)) * 1000) / 1000;
-const shapesOf = (camera) => ["zone", "mask"].flatMap((kind) => camera[`${kind}s`].map((corners) => ({ kind, corners })));
+const shapesOf = (camera) =>
+  ["zone", "mask"].flatMap((kind) => camera[`${kind}s`].map((corners) => ({ kind, corners })));
 const outlines = (shapes) =>
-  svg("svg.outlines", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" },
-    shapes.map(({ kind, corners }) => svg(`polygon.${kind}`, { points: corners.join(" ") })));
+  svg(
+    "svg.outlines",
+    { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" },
+    shapes.map(({ kind, corners }) => svg(`polygon.${kind}`, { points: corners.join(" ") })),
+  );
 
 export const cameraOutlines = (camera) => outlines(shapesOf(camera));
 export const aspectOf = (camera) => (camera.size?.[1] ? camera.size[0] / camera.size[1] : 16 / 9);
@@ -22,7 +39,8 @@ class Editor {
     this.drawing = h("div");
     this.handles = h("div");
     this.removers = h("div.actions");
-    const picture = camera.has_picture && h("img", { src: address(`cameras/${camera.id}/picture`), alt: "", draggable: "false" });
+    const picture =
+      camera.has_picture && h("img", { src: address(`cameras/${camera.id}/picture`), alt: "", draggable: "false" });
     this.view = h("div.view.editing", { "--aspect": aspectOf(camera) }, picture, this.drawing, this.handles);
     this.rebuild();
   }
@@ -34,9 +52,17 @@ class Editor {
 
   /** After corners come or go. The handle of `focused` takes the keyboard. */
   rebuild(focused) {
-    this.placed = this.shapes.flatMap((shape) => shape.corners.flatMap((corner) => [this.cornerHandle(shape, corner), this.edgeHandle(shape, corner)]));
-    show(this.handles, this.placed.map(({ handle }) => handle));
-    show(this.removers, this.shapes.map((shape) => button(`Remove ${this.nameOf(shape)}`, () => this.remove(shape), ".small")));
+    this.placed = this.shapes.flatMap((shape) =>
+      shape.corners.flatMap((corner) => [this.cornerHandle(shape, corner), this.edgeHandle(shape, corner)]),
+    );
+    show(
+      this.handles,
+      this.placed.map(({ handle }) => handle),
+    );
+    show(
+      this.removers,
+      this.shapes.map((shape) => button(`Remove ${this.nameOf(shape)}`, () => this.remove(shape), ".small")),
+    );
     this.redraw();
     this.placed.find(({ place }) => place() === focused)?.handle.focus();
   }
@@ -110,10 +136,22 @@ export function editZones(camera) {
     title: `Zones and masks of ${camera.name}`,
     isWide: true,
     body: [
-      h("p.soft", {}, "With zones, only faces inside one count. A mask hides a screen, a poster or a neighbour’s door."),
-      actions(button("Add a zone", () => editor.add("zone"), ".small"), button("Add a mask", () => editor.add("mask"), ".small"), editor.removers),
+      h(
+        "p.soft",
+        {},
+        "With zones, only faces inside one count. A mask hides a screen, a poster or a neighbour’s door.",
+      ),
+      actions(
+        button("Add a zone", () => editor.add("zone"), ".small"),
+        button("Add a mask", () => editor.add("mask"), ".small"),
+        editor.removers,
+      ),
       editor.view,
-      h("small", {}, "Drag a corner or move it with the arrow keys. + adds a corner; Delete or a double click removes one."),
+      h(
+        "small",
+        {},
+        "Drag a corner or move it with the arrow keys. + adds a corner; Delete or a double click removes one.",
+      ),
     ],
     submit: "Save",
     action: () => api.patch(`cameras/${camera.id}`, { zones: editor.polygons("zone"), masks: editor.polygons("mask") }),
