@@ -19,7 +19,8 @@ Arrays = Mapping[str, Any]
 CHUNK = 2048  # faces handled at a time, which bounds memory
 SAME_PERSON_RATE = 2e-5  # of pairs of different people
 AGREEMENT = 3.0  # the score against a visit's first look under which a later one may be somebody else
-POOLING_GAIN = 0.15  # averaging keeps the directions in which faces vary most, and so widens strangers' scores
+# Averaging keeps the directions in which faces vary most, and so widens strangers' scores.
+POOLING_GAIN = 0.27, 0.15  # for clear faces, and for soft ones, whose discount covers the rest
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,8 @@ class Eigenspace:
 
     def templates(self, faces: Faces) -> Floats:
         """Scores are standard deviations above what two different people score under the same conditions."""
-        scale = 1 / (self.spread * (1 + POOLING_GAIN * (1 - 1 / faces.pooling)))
+        gain = np.interp(faces.softness, (0, 1), POOLING_GAIN)
+        scale = 1 / (self.spread * (1 + gain * (1 - 1 / faces.pooling)))
         columns: list[Floats] = [
             faces.vectors * scale.astype(np.float32)[:, None],
             -self.mean * faces.pooling * scale,

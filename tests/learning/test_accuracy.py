@@ -1,0 +1,143 @@
+"""Naming and learning on real faces. The limits allow for a smaller sample than benchmarks/naming.py takes."""
+
+from dataclasses import replace
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.naming import CASES, RATE, Case, Split, central_look, encode, run
+from eigenwatch.learning.evidence import Sample, Sighting
+from eigenwatch.learning.model import build_model
+from eigenwatch.learning.retraining import retrain
+from eigenwatch.looks import Look
+from eigenwatch.photos import photo_files, read_photo
+from eigenwatch.vision.faces import find_faces
+from eigenwatch.vision.stack import built_in_stack, neural_stack
+
+SEEDS = 5
+STRANGERS = 0.5  # percent
+SIGNERS = ("again", "brother", "help"), ("eat", "night")
+
+
+@pytest.fixture(scope="module")
+def neural(weights):
+    return neural_stack(weights)
+
+
+@pytest.fixture(scope="module")
+def lfw(test_data):
+    """50 people with 12 photos or so, 100 with four and 600 with one."""
+    people = [sorted(folder.iterdir()) for folder in sorted((test_data / "data/lfw").iterdir())]
+    many = [photos[:12] for photos in people if len(photos) >= 10][:50]
+    few = [photos[:4] for photos in people if 4 <= len(photos) < 10][:100]
+    return many + few + [photos for photos in people if len(photos) == 1][:600]
+
+
+@pytest.fixture(scope="module")
+def albums(neural, lfw):
+    return {light: encode(neural, [file for photos in lfw for file in photos], light) for light in ("day", "night")}
+
+
+@pytest.fixture(scope="module", params=["neural", "built in"])
+def signers(request, neural, test_data):
+    """The encoder, and each of two people's looks from one camera in one room."""
+    stack = neural if request.param == "neural" else built_in_stack()
+
+    def looks(clip):
+        with av.open(str(test_data / f"data/video/signer-{clip}.mkv")) as video:
+            frames = [frame.to_ndarray(format="bgr24") for n, frame in enumerate(video.decode(video=0)) if n % 8 == 0]
+        faces = [
+            max(found, key=lambda f: f.traits.confidence) for f in frames if (found := find_faces(stack.detector, f))
+        ]
+        return [Look(stack.encoder.encode(face.crop), face.traits, "room") for face in faces]
+
+    return stack.encoder.fingerprint, [[look for clip in clips for look in looks(clip)] for clips in SIGNERS]
+
+
+def retrained(encoder, samples, batches):
+    model, learned = build_model(encoder, samples, RATE, {}), []
+    for sightings in batches:
+        candidate = retrain(model, samples + learned, sightings, RATE)
+        if candidate.accepted:
+            model, learned = candidate.model, candidate.learned
+    return model
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_retraining_is_never_worse(neural, albums, name):
+    outcome = run(neural.encoder.fingerprint, albums, CASES[name], SEEDS)
+    assert outcome.after[0] >= outcome.before[0]
+    assert max(outcome.before[1], outcome.after[1]) <= STRANGERS
+
+
+def test_by_day_a_retrain_leaves_few_names_missed(neural, albums):
+    outcome = run(neural.encoder.fingerprint, albums, CASES["day"], SEEDS)
+    assert outcome.before[0] >= 91
+    assert outcome.after[0] >= 97.5
+    assert outcome.wrong <= 0.01 * outcome.learned
+
+
+def test_at_night_a_retrain_names_half_as_many_again(neural, albums):
+    outcome = run(neural.encoder.fingerprint, albums, CASES["night"], SEEDS)
+    assert outcome.before[0] >= 13
+    assert outcome.after[0] >= max(30, 1.5 * outcome.before[0])
+
+
+@pytest.mark.parametrize("name", ["day", "night", "night, enrolled at night"])
+def test_twenty_retrains_on_fresh_traffic_do_not_drift(neural, albums, name):
+    encoder, rates = neural.encoder.fingerprint, []
+    for seed in range(3):
+        split = Split(albums, CASES[name], seed)
+        models = [retrained(encoder, split.samples, [split.traffic[n::20] for n in range(count)]) for count in (0, 20)]
+        rates.append([split.rates(model) for model in models])
+    before, after = np.mean(rates, 0)
+    assert after[0] > before[0]
+    assert after[1] <= STRANGERS
+
+
+@pytest.mark.parametrize("retrains", [1, 8])
+def test_pictures_that_fade_into_a_stranger_do_not_give_them_the_name(neural, lfw, albums, retrains):
+    for own, other in zip(lfw[:6], lfw[6:12], strict=True):
+        start, end = (read_photo(photos[0]).pixels for photos in (own, other))
+        fade = [central_look(neural, cv2.addWeighted(start, 1 - t, end, t, 0)) for t in np.linspace(0, 1, 16)]
+        sightings = [Sighting(str(n), [look]) for n, look in enumerate(fade) if look]
+        size = len(fade) // retrains
+        batches = [sightings[at : at + size] for at in range(0, len(sightings), size)]
+        model = retrained(neural.encoder.fingerprint, [Sample("photo", "Ann", fade[0], "enrolled")], batches)
+        assert not any(model.judge([look]).named for look in albums["day"][other[0].parent.name] if look)
+
+
+@pytest.mark.parametrize("enrolled", [0, 1])
+def test_whichever_frame_of_one_signer_is_enrolled_the_other_stays_unknown(signers, enrolled):
+    encoder, looks = signers
+    own, other = ([each[n : n + 3] for n in range(len(each))] for each in (looks[enrolled], looks[1 - enrolled]))
+    all_day = [Sighting(str(n), visit) for n, visit in enumerate(other * 5 + own[::4])]
+    named = []
+    for frame in looks[enrolled]:
+        samples = [Sample("frame", "signer", Look(frame.vector, frame.traits), "enrolled")]
+        models = retrained(encoder, samples, []), retrained(encoder, samples, [all_day])
+        for model in models:
+            assert not any(match.named for match in model.judge_all(other + [visit[:1] for visit in other]))
+        named.append([np.mean([match.named for match in model.judge_all(own)]) for model in models])
+    before, after = np.mean(named, 0)
+    assert after >= before > (0.9 if encoder.startswith("neural:") else 0.6)
+
+
+def test_the_built_in_stack_learns_ten_people_among_thirty_strangers(test_data):
+    stack = built_in_stack()
+    albums = {"day": encode(stack, list(photo_files(test_data / "data/orl")), "day")}
+    outcome = run(stack.encoder.fingerprint, albums, Case(people=10, regulars=30), SEEDS)
+    assert outcome.before[0] >= 35
+    assert outcome.after[0] >= 65
+    assert max(outcome.before[1], outcome.after[1]) <= 1
+
+
+def test_the_built_in_stack_names_few_strangers_in_the_wild(lfw):
+    stack = built_in_stack()
+    albums = {"day": encode(stack, [file for photos in lfw[25:450] for file in photos], "day")}
+    for people in (1, 25):
+        outcome = run(stack.encoder.fingerprint, albums, replace(CASES["day"], people=people), 3)
+        assert outcome.after[0] >= outcome.before[0]
+        assert max(outcome.before[1], outcome.after[1]) <= 1
