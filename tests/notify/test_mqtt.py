@@ -7,6 +7,7 @@ import signal
 import time
 from datetime import datetime
 
+import httpx
 import pytest
 
 from eigenwatch.errors import UnavailableError
@@ -19,7 +20,8 @@ from eigenwatch.storage.board import CameraStatus, post_camera
 from eigenwatch.storage.cameras import remove_camera
 from eigenwatch.storage.people import ensure_person
 from tests.notify.outside import Mosquitto, certificate
-from tests.support.commands import Command, eventually
+from tests.support.commands import Command, eventually, free_port
+from tests.support.servers import wait_for_port
 from tests.support.visits import record, visit
 
 ALICE, BOB = "Alice Aldous", "Bob Brandt"
@@ -196,6 +198,18 @@ def test_forget_fails_visibly_without_the_broker_and_is_finished_later(home, bro
     else:
         with home.notifying(mqtt=broker.settings):
             eventually(lambda: not mentions(broker, ALICE, home.alice))
+
+
+def test_forgetting_over_http_fails_visibly_without_the_broker(home, broker):
+    broker.stop()
+    port = free_port()
+    with Command(home.site.folder, EIGENWATCH_MQTT=json.dumps(broker.settings)) as cli:
+        token = cli("tokens", "add", "test", "--role", "admin").stdout.strip()
+        cli.start("run", "--port", str(port))
+        wait_for_port(port)
+        url = f"http://127.0.0.1:{port}/api/people/{home.alice}"
+        answer = httpx.delete(url, headers={"Authorization": f"Bearer {token}"}, timeout=60)
+    assert answer.status_code == 503 and "MQTT messages could not be cleared" in answer.text
 
 
 def test_forget_notices_a_broker_that_ignores_it(home, broker, tmp_path):

@@ -3,14 +3,12 @@
 import logging
 import os
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from eigenwatch.cli import access, cameras, cluster, models, people, recognition, running, shared, visits
+from eigenwatch.cli import access, cameras, cluster, corpus, evaluate, models, people, recognition, running, shared, visits
 from eigenwatch.errors import EigenwatchError
 
 app = typer.Typer(
@@ -38,10 +36,8 @@ app.add_typer(models.app, name="models")
 app.add_typer(models.weights_app, name="weights")
 cluster.register(app)
 access.register(app)
-if find_spec("eigenwatch.cli.corpus"):
-    app.command()(import_module("eigenwatch.cli.corpus").corpus)
-if find_spec("eigenwatch.cli.evaluate"):
-    app.add_typer(import_module("eigenwatch.cli.evaluate").app, name="evaluate")
+app.command()(corpus.corpus)
+app.add_typer(evaluate.app, name="evaluate")
 
 
 def _print_version(asked: bool) -> None:

@@ -2,10 +2,12 @@
 
 import logging
 import sys
+from functools import partial
 
 from eigenwatch.dashboard.accounts import first_link
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
+from eigenwatch.wiring.notify import forget_outside
 from eigenwatch.wiring.parts import Parts
 from eigenwatch.wiring.runtime import Runtime
 from eigenwatch.wiring.weights import BUILT_IN_NOTICE
@@ -14,9 +16,10 @@ log = logging.getLogger(__name__)
 
 
 def start_dashboard(parts: Parts, runtime: Runtime) -> None:
-    backend = Backend(
-        parts.gallery, parts.board, parts.folder, lambda: BUILT_IN_NOTICE if parts.is_built_in() else None
-    )
+    def notice() -> str | None:
+        return BUILT_IN_NOTICE if parts.is_built_in() else None
+
+    backend = Backend(parts.gallery, parts.board, parts.folder, notice, partial(forget_outside, parts))
     server = Server(backend)
     runtime.background("dashboard", server.run)
     log.info("the dashboard is at %s/", server.url)

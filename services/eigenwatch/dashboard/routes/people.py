@@ -81,16 +81,20 @@ def rename_person(id: str, given: Renaming, gallery: Acting) -> None:
 
 
 @router.delete("/{id}", status_code=204)
-def forget_person(id: str, gallery: Acting) -> None:
+def forget_person(id: str, gallery: Acting, site: Site) -> None:
     """Erases the person from every store. This cannot be undone. After a 503, send it again to finish."""
     with gallery.database.read() as connection:
-        was_interrupted = id in unfinished(connection)
+        was_interrupted, name = id in unfinished(connection), people.names_of(connection, [id]).get(id)
     if was_interrupted:
         forget_overdue(gallery)
-    else:
+    elif name:
         forget(gallery, id)
-    with contextlib.suppress(UnavailableError):  # the erasure is complete, and the schedule will catch up
+    else:
+        site.forget_outside(None)
+        raise NotFoundError("there is no such person")
+    with contextlib.suppress(UnavailableError):  # the site's erasure is complete, and the schedule will catch up
         request_retrain(gallery)
+    site.forget_outside(name)
 
 
 @router.put("/{id}/consent", status_code=204)
