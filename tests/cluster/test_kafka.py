@@ -8,7 +8,7 @@ import pytest
 from kafka.admin import ConfigResource
 from prometheus_client import REGISTRY
 
-from eigenwatch.bus.kafka import sender
+from eigenwatch.bus.kafka import consumer, sender
 from eigenwatch.bus.kafka.broker import Broker
 from eigenwatch.bus.kafka.bus import KafkaBus
 from eigenwatch.codec import pack, unpack
@@ -88,23 +88,23 @@ def test_state_moves_with_the_committed_offset_and_the_rest_is_done_again(server
     broker = broker_for(servers)
     cameras = [f"camera {number}" for number in range(6)]
     bus, first = KafkaBus(broker), Tally()
-    consumer = bus.consumer("frames", first)
+    member = bus.consumer("frames", first)
 
     def handle(indexes):
         publish(broker, (frame(camera, index) for index in indexes for camera in cameras))
         wanted = dict.fromkeys(cameras, indexes.stop)
 
         def is_handled():
-            for message in consumer.poll():
+            for message in member.poll():
                 first.handle(message)
             return first.counts == wanted
 
         eventually(is_handled)
 
     handle(range(10))
-    eventually(lambda: consumer.commit() or servers.committed(broker.name("detect")) == 60)
+    eventually(lambda: member.commit() or servers.committed(broker.name("detect")) == 60)
     handle(range(10, 15))  # and it dies before committing these
-    consumer.close()
+    member.close()
     bus.disconnect()
     publish(broker, (frame(camera, index) for index in range(15, 20) for camera in cameras))
     with Runtime(KafkaBus(broker)) as runtime:
@@ -181,6 +181,23 @@ def test_with_the_broker_frozen_frames_are_shed_and_counted_and_sending_recovers
     assert 275 <= shed < 300
 
 
+def test_after_a_long_outage_both_ends_connect_anew_and_nothing_is_missing(servers, monkeypatch):
+    monkeypatch.setattr(sender, "HOPELESS", 1)
+    monkeypatch.setattr(consumer, "HOPELESS", 1)
+    threads = set(threading.enumerate())
+    with Runtime(KafkaBus(broker_for(servers))) as runtime:
+        runtime.consume("detect", "frames", [service := Tally()])
+        runtime.bus.publish(frame("door", 0))
+        eventually(lambda: service.counts)
+        servers.kafka.kill()
+        for index in range(1, 20):
+            runtime.bus.publish(frame("door", index))
+        eventually(lambda: runtime.bus.is_waiting() and runtime.loops[0].is_waiting)
+        servers.kafka.start()
+        eventually(lambda: service.counts == {"door": 20} and not runtime.is_waiting(), 120)
+    eventually(lambda: set(threading.enumerate()) <= threads)
+
+
 def test_tls_and_sasl_work_and_a_failure_names_its_cause_and_leaves_no_thread(servers):
     secure = {"servers": f"127.0.0.1:{servers.ports['secure']}", "tls": True, "ca_file": servers.certificate.name}
     secure |= {"user": USER, "password": servers.password}
@@ -191,8 +208,8 @@ def test_tls_and_sasl_work_and_a_failure_names_its_cause_and_leaves_no_thread(se
         eventually(lambda: service.messages)
     threads = set(threading.enumerate())
     for change, cause in (
-        ({"password": servers.password + "x"}, "wrong user name, password"),
-        ({"ca_file": None}, "`ca_file`"),
+        ({"password": servers.password + "x"}, "check `user`, `password`"),
+        ({"ca_file": None}, "certificate verify failed"),
         ({"ca_file": "missing.pem"}, "missing.pem"),
     ):
         with pytest.raises(EigenwatchError, match=cause) as caught:

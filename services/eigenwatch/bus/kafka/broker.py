@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
-from kafka.errors import KafkaError, KafkaTimeoutError, SaslAuthenticationFailedError
+from kafka.errors import KafkaConnectionError, KafkaError, KafkaTimeoutError, SaslAuthenticationFailedError
 from kafka.net.compat import KafkaNetClient
 
 from eigenwatch.bus.kafka.topics import MOST_BATCH_BYTES, ensure_topics, full_name
@@ -21,6 +21,23 @@ TIMEOUT_MS = 3000
 FRESH_TOPICS = 10  # seconds for which one client's check of the topics serves the next
 
 logging.getLogger("kafka").setLevel(logging.CRITICAL)  # it logs every retry; we log each outage once
+
+
+class _LastRefusal(logging.Filter):
+    """Why connecting failed. The library only logs that, and raises a time-out whatever the cause."""
+
+    error: Exception | None = None
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        for argument in record.args or ():
+            if isinstance(argument, Exception) and not isinstance(argument, KafkaTimeoutError):
+                self.error = argument
+        return False
+
+
+_refusal = _LastRefusal()
+logging.getLogger("kafka.net.manager").setLevel(logging.WARNING)
+logging.getLogger("kafka.net.manager").addFilter(_refusal)
 
 
 class Broker:
@@ -68,10 +85,13 @@ class Broker:
             raise UnavailableError(f"Kafka at {self._settings.servers} is unavailable: {self._cause(error)}") from None
 
     def _cause(self, error: Exception) -> str:
-        if isinstance(error, SaslAuthenticationFailedError):
-            return "wrong user name, password or mechanism"
+        # A broker hangs up on a failed sign-in, often before the library has read why.
+        if isinstance(error, SaslAuthenticationFailedError) or "socket disconnected" in str(error):
+            return "it hung up; check `user`, `password` and `mechanism`, and that `tls` suits this port"
         if isinstance(error, KafkaTimeoutError):
-            return "no answer; check that it runs, and that `tls`, `ca_file` and `user` suit this port"
+            return "no answer"
+        if isinstance(error, KafkaConnectionError):
+            return f"{str(error)[:300]}; check that it runs, and `tls` and `ca_file`"
         return str(error)[:300]
 
     def _prepare(self) -> None:
@@ -89,7 +109,11 @@ class Broker:
                 on_failure.callback(client.close)
                 return client
 
-            client = kind(kafka_client=network, **self._options, **options)
+            _refusal.error = None
+            try:
+                client = kind(kafka_client=network, **self._options, **options)
+            except KafkaTimeoutError as error:
+                raise _refusal.error if isinstance(_refusal.error, KafkaError | OSError) else error from None
             on_failure.pop_all()
         return client
 
@@ -99,7 +123,7 @@ class Broker:
         options: dict[str, Any] = {
             "bootstrap_servers": settings.servers.split(","),
             "client_id": self._cluster.name,
-            "bootstrap_timeout_ms": TIMEOUT_MS,
+            "bootstrap_timeout_ms": 5000,
             "request_timeout_ms": 10_000,
             "reconnect_backoff_ms": 200,
             "reconnect_backoff_max_ms": 1000,

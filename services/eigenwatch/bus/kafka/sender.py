@@ -101,7 +101,7 @@ class Sender:
         self._hurry.set()
         self.stop_waiting()
         if self._count:
-            self._thread.join(2 * SLOW)
+            self._thread.join(SLOW)
 
     def _add(self, parcel: Parcel) -> None:
         parcel.number = self._count = self._count + 1
