@@ -18,6 +18,7 @@ Arrays = Mapping[str, Any]
 
 CHUNK = 2048  # faces handled at a time, which bounds memory
 SAME_PERSON_RATE = 2e-5  # of pairs of different people
+RELIEF = 0.07  # of the discount, given back against a clear template: a soft face has fewer close look-alikes
 AGREEMENT = 3.0  # the score against a visit's first look under which a later one may be somebody else
 # Averaging keeps the directions in which faces vary most, and so widens strangers' scores.
 POOLING_GAIN = 0.27, 0.15  # for clear faces, and for soft ones, whose discount covers the rest
@@ -126,7 +127,7 @@ class Eigenspace:
         columns: list[Floats] = [
             faces.vectors * scale.astype(np.float32)[:, None],
             -self.mean * faces.pooling * scale,
-            -faces.softness,
+            RELIEF * (1 - faces.softness) - faces.softness,
         ]
         return np.column_stack(columns).astype(np.float32)
 
