@@ -7,6 +7,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.demo
 	$(BIN)/eigenwatch demo $(ARGS)
 
+cluster-demo: $(VENV)/.dev
+	$(BIN)/python -m tests.cluster.demo $(ARGS)
+
 test: lint
 	$(BIN)/pytest -m "not long" $(ARGS)
 

@@ -1,5 +1,7 @@
 """The `eigenwatch` command."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -8,7 +10,19 @@ from typing import Annotated
 
 import typer
 
-from eigenwatch.cli import access, cameras, cluster, corpus, evaluate, models, people, recognition, running, shared, visits
+from eigenwatch.cli import (
+    access,
+    cameras,
+    cluster,
+    corpus,
+    evaluate,
+    models,
+    people,
+    recognition,
+    running,
+    shared,
+    visits,
+)
 from eigenwatch.errors import EigenwatchError
 
 app = typer.Typer(
@@ -62,6 +76,8 @@ def _before_any_command(
 def main() -> None:
     # Work is spread by camera and by photo. BLAS threads would only spin beside it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(20_000)  # importing the libraries makes many objects and no garbage
+    atexit.register(gc.freeze)  # nor is there any point in a last collection
     logging.basicConfig(format="%(message)s")
     try:
         app(prog_name="eigenwatch")

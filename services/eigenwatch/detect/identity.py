@@ -43,10 +43,23 @@ def admit(stack: Stack, following: Following, crop: Crop, time: float) -> Crop |
     return None
 
 
+def settle(stack: Stack, following: Following) -> None:
+    """At a track's end, no later crop can clear a doubtful one. It is often the largest, so the encoder is asked."""
+    doubt, best, encode = following.doubt, following.crops[0], stack.encoder.encode
+    if doubt and crop_quality(doubt) > crop_quality(best):
+        apart = 1 - encode(best.picture.pixels) @ encode(doubt.picture.pixels)
+        if apart <= _allowed(stack.encoder, best, doubt):
+            following.keep(doubt, stack.detector.sure)
+
+
+def _allowed(encoder: Encoder, *crops: Crop) -> float:
+    """How far apart looks at one person may be. Noise also changes a vector."""
+    return (1 - encoder.same_track) * float(np.interp(min(map(crop_quality, crops)), (0.25, 0.45), (1.4, 1)))
+
+
 def _compare(encoder: Encoder, best: Crop, doubt: Crop, crop: Crop) -> Literal["same", "unsure", "someone else"]:
     """Both new crops must differ from the track, and by much more than they differ from each other."""
-    poorest = min(map(crop_quality, (best, doubt, crop)))
-    allowed = (1 - encoder.same_track) * np.interp(poorest, (0.25, 0.45), (1.4, 1))  # noise also changes a vector
+    allowed = _allowed(encoder, best, doubt, crop)
     old, new = encoder.encode(best.picture.pixels), encoder.encode(crop.picture.pixels)
     if 1 - old @ new <= allowed:
         return "same"
@@ -54,4 +67,4 @@ def _compare(encoder: Encoder, best: Crop, doubt: Crop, crop: Crop) -> Literal["
     apart = 1 - max(old @ new, old @ between)
     if apart <= allowed:
         return "unsure"  # the change came one crop later than the doubt
-    return "someone else" if apart > 1.5 * (1 - new @ between) else "same"
+    return "someone else" if apart > 1.8 * (1 - new @ between) else "same"

@@ -13,6 +13,7 @@ from eigenwatch.vision.faces import MAX_FACES, cut_face
 SMALLEST_FACE = 20
 FACES_ACROSS_FRAME = 64
 FACES_ACROSS_REGION = 9  # whatever moves with a face is at most this many faces wide, or is searched finely
+FINE_EVERY = 3  # looks; in between, a region with known faces is searched at their scale
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ def search(detector: Detector, frame: Frame, expected: Sequence[Box]) -> list[Fo
     for region in frame.regions:
         pixels = region.picture.pixels
         smallest = min(coarsest, max(SMALLEST_FACE, min(pixels.shape[:2]) / FACES_ACROSS_REGION))
+        known = [box[2] for box in expected if share_inside(box, _box_of(region))]
+        if known and frame.index % FINE_EVERY:
+            smallest = max(smallest, min(known) / 2.5)
         if min(pixels.shape[:2]) >= 2 * smallest:
             found += [_placed(face, region, frame) for face in detector.find(pixels, smallest)]
     for box in expected:

@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenwatch.codec import pack, unpack
 from eigenwatch.detect.following import Following
-from eigenwatch.detect.identity import admit
+from eigenwatch.detect.identity import admit, settle
 from eigenwatch.detect.search import Found, covering, search
 from eigenwatch.looks import Box
 from eigenwatch.messages import Faces, Frame, StreamEnd
@@ -45,9 +45,11 @@ class Scene(msgspec.Struct):
 
 
 class Detect:
-    def __init__(self, stack: Stack, trace: Callable[[str, float, Box], None] | None = None) -> None:
-        """`trace` is told the visit, the time and the box of every detection."""
-        self._stack, self._trace = stack, trace
+    def __init__(
+        self, stack: Stack, trace: Callable[[str, float, Box], None] | None = None, *, early: bool = True
+    ) -> None:
+        """`trace` is told the visit, time and box of every detection. Without `early` only ended tracks are sent."""
+        self._stack, self._trace, self._early = stack, trace, early
         self._scenes: dict[str, Scene] = {}
 
     def save(self, key: str) -> bytes:
@@ -115,7 +117,7 @@ class Detect:
 
     def _continue(self, scene: Scene, following: Following, frame: Frame, face: Found, index: int) -> Iterator[Faces]:
         if newcomer := admit(self._stack, following, face.crop(self._stack.detector, frame), frame.time):
-            following.track.end = following.trusted_at
+            following.track.end, following.doubt = following.trusted_at, None
             yield from self._end(scene, [following])
             following = self._begin(scene, frame, index, newcomer.box, following.doubt_at)
             following.keep(newcomer, self._stack.detector.sure)
@@ -134,7 +136,7 @@ class Detect:
                     [other.id for other in present if not same_face(following.track.box, other.track.box)]
                 )
         for following in faces:
-            if following.has_news(time) and not self._is_fixture(scene, following):
+            if self._early and following.has_news(time) and not self._is_fixture(scene, following):
                 yield _message(scene, following, time, ended=False)
 
     def _end(self, scene: Scene, ending: list[Following]) -> Iterator[Faces]:
@@ -143,6 +145,7 @@ class Detect:
             track = following.track
             if not following.is_face or self._is_fixture(scene, following):
                 continue
+            settle(self._stack, following)
             if not track.is_moving:
                 vector = self._stack.encoder.encode(following.crops[0].picture.pixels)
                 scene.fixtures = [*scene.fixtures, Fixture(track.first_box, vector, track.end)][-MOST_FIXTURES:]

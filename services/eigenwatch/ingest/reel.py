@@ -15,7 +15,7 @@ import av
 from eigenwatch.ingest.planes import Planes
 from eigenwatch.ingest.source import MAX_FRAME_MEGAPIXELS, Packet
 
-STEP = 0.23  # seconds between looks at a moving scene; four to a second leave a quarter of it undecoded
+STEP = 0.19  # seconds between looks at a moving scene
 LONGEST_REORDER = 8  # packets
 CAN_JUMP = {"h264", "hevc", "mjpeg"}  # a second decoder needs nothing but the first one's extradata
 
@@ -43,16 +43,16 @@ class Reel:
                 del self._held[: keys[-1]]
         self._held.append(packet)
 
-    def is_due(self, packet: Packet, interval: float) -> bool:
-        """Whether to look now. Looks gather at keyframes, which need no other packet."""
+    def is_due(self, packet: Packet, interval: float, gap: float = 0) -> bool:
+        """Whether to look now. Looks gather at keyframes, which need no other packet, and may leave `gap` before one."""
         if self._fed_in_vain or self._turns is None:
             return True
-        since = packet.time - self._last_look
-        if packet.is_key and self.keyframe_seconds > STEP:
+        since, has_groups = packet.time - self._last_look, self.keyframe_seconds > STEP
+        if packet.is_key and has_groups:
             return since >= STEP / 2
-        next_key = self._last_key + self.keyframe_seconds - packet.time
-        key_is_near = self.keyframe_seconds > STEP and abs(next_key) < STEP / 2
-        return since >= interval - 0.001 and not key_is_near
+        to_key = self._last_key + self.keyframe_seconds - packet.time
+        key_will_do = has_groups and -STEP / 2 < to_key < max(STEP / 2, gap - since)
+        return since >= interval - 0.001 and not key_will_do
 
     def latest(self, *, final: bool = False) -> Planes | None:
         """The newest frame, or None if the decoder wants more packets first."""
@@ -74,9 +74,10 @@ class Reel:
         self._previous_look, self._last_look = self._last_look, packets[-1].time if packets else newest.time
         return newest
 
-    def passed_over(self, latest: Planes) -> Iterator[Planes]:
-        """Frames between the previous look and `latest`, a step apart."""
-        jumped = self._decode(self._spare, self._jumped, drain=True) if self._jumped else ()
+    def passed_over(self, latest: Planes, gap: float) -> Iterator[Planes]:
+        """Frames between the previous look and `latest`, a step apart. The last may be `gap` before a keyframe."""
+        needed = [packet for packet in self._jumped if packet.time < latest.time - gap + STEP / 2]
+        jumped = self._decode(self._spare, needed, drain=True) if needed else ()
         for planes, is_step in _paced(itertools.chain(jumped, self._decoded), self._previous_look):
             if is_step and STEP / 2 <= latest.time - planes.time <= self._memory:
                 yield planes

@@ -17,6 +17,8 @@ TIMEOUT = 5  # seconds, to open and for each read
 MAX_FRAME_MEGAPIXELS = 36
 LONGEST_PAUSE = 60  # seconds; in a file a longer step is a broken timestamp
 LONGEST_REORDER = 1  # seconds; a longer step back is a broken timestamp
+# PyAV 18 refuses a file whose tags are not UTF-8 unless told otherwise; 19 has no such argument.
+LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 REASONS = {
     "HTTPUnauthorizedError": "wrong user name or password",
     "HTTPForbiddenError": "wrong user name or password, or no permission",
@@ -116,14 +118,14 @@ def _open_exactly(url: str) -> Any:
         return av.open(f"/dev/video{device}" if device.isdigit() else device, format="v4l2")
     if not is_live(url):
         # The prefix keeps a ":" in a file's name from being read as a protocol.
-        return av.open(f"file:{Path(url).absolute()}", metadata_errors="replace")
+        return av.open(f"file:{Path(url).absolute()}", **LENIENT)
     options = {
         "rtsp_transport": "tcp",
         "allowed_media_types": "video",
         "analyzeduration": "500000",
         "fpsprobesize": "0",
     }
-    return av.open(url, options=options, timeout=TIMEOUT, metadata_errors="replace")
+    return av.open(url, options=options, timeout=TIMEOUT, **LENIENT)
 
 
 def _reason(error: Exception, live: bool) -> str:

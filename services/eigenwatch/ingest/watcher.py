@@ -10,9 +10,10 @@ from eigenwatch.ingest.sentry import Sentry
 from eigenwatch.ingest.source import Packet, Source
 from eigenwatch.messages import Frame, Region
 from eigenwatch.settings import Camera
-from eigenwatch.vision.motion import Change, Motion, Rectangle, merged
+from eigenwatch.vision.motion import Change, Motion, Rectangle, merged, pace
 
-LINGER = 0.4  # seconds of stillness before going back to sleep
+CALM_GAP = 0.62  # of the shortest visit: how long before a keyframe the looks at a calm scene may end
+BRISK = 1  # times its own size a second; what moves faster needs every look, or the tracker would lose it
 REFRESH = 30  # seconds between whole pictures, which settle any track whose leaving was missed
 SMALLEST_REGION = 16
 
@@ -23,9 +24,10 @@ class Watcher:
         self.reel = Reel(source.codec, shortest_visit + STEP)
         self._motion = Motion(camera.zones, camera.masks)
         self._indexes = itertools.count()
-        self._awake_until = self._refresh_at = self._sent = self._alerted = float("-inf")
+        self._refresh_at = self._sent = self._alerted = float("-inf")
         self._lingering: list[Rectangle] = []
         self._size = (0, 0)
+        self._calm_gap, self._is_brisk = CALM_GAP * min(1, shortest_visit), False
         self.sentry: Sentry | None = None
         self.latest: Planes | None = None
 
@@ -34,7 +36,7 @@ class Watcher:
         sentry = self.sentry if self.sentry and self.sentry.is_watching(packet.time) else None
         alerted = sentry is not None and sentry.moved > self._alerted
         if alerted or self._is_awake:
-            due = self.reel.is_due(packet, STEP)
+            due = self.reel.is_due(packet, STEP, 0 if self._is_brisk else self._calm_gap)
         elif sentry and packet.time < self._refresh_at + (0 if packet.is_key else REFRESH):
             due = False
         else:
@@ -55,13 +57,13 @@ class Watcher:
 
     @property
     def _is_awake(self) -> bool:
-        return self._sent < self._awake_until
+        return bool(self._lingering)
 
     def _look(self, planes: Planes) -> Iterator[Frame]:
         refresh = planes.time >= self._refresh_at
         change = self._motion.compare(planes.luma, everywhere=refresh)
         if change.lively and not self._is_awake and self.latest:
-            for earlier in self.reel.passed_over(planes):
+            for earlier in self.reel.passed_over(planes, self._calm_gap):
                 yield from self._send(earlier, self._motion.compare(earlier.luma))
             change = self._motion.compare(planes.luma, everywhere=refresh)
         if refresh:
@@ -74,10 +76,9 @@ class Watcher:
         self._motion.accept(change)
         # What just stopped moving gets one more look, so that one blurred frame does not decide.
         lingering = [] if change.lively or planes.size != self._size else self._lingering
+        self._is_brisk = pace(self._lingering, change.rectangles) > BRISK * (planes.time - self._sent)
         self._lingering = change.rectangles if change.lively else []
         self.latest, self._size = planes, planes.size
-        if change.lively:
-            self._awake_until = planes.time + LINGER
         rectangles = [self._in_pixels(cells, change) for cells in merged(change.rectangles + lingering)]
         yield self._frame(
             planes.time,

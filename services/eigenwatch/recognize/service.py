@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 CACHED_LOOKS = 2048
 SETTLED = 3  # seconds, after which an open visit is judged on all its crops
 EARLY_MARGIN = 0.4  # standard deviations, so that early looks add few chances of a false name
+DECISIVE = 2  # standard deviations from the threshold; the lesser crops could not move a verdict so far
 BUFFER_RETRY = 5  # seconds
 
 
@@ -49,8 +50,11 @@ class Recognize:
         return judgement
 
     def _judge_finally(self, faces: Faces, crops: list[Crop], published: Published) -> Judgement:
-        looks = [self._look(faces, crop) for crop in crops]
+        looks = [self._look(faces, crops[0])]
         judgement = published.judge(looks)
+        if crops[1:] and abs(judgement.score - judgement.threshold) < DECISIVE:
+            looks += [self._look(faces, crop) for crop in crops[1:]]
+            judgement = published.judge(looks)
         if self._buffer and (judgement.person or self._keep_unknown):
             entry = Entry(
                 id=faces.id,

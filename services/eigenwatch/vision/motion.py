@@ -102,6 +102,17 @@ def merged(rectangles: Sequence[Rectangle]) -> list[Rectangle]:
     return apart if len(apart) <= MOST_REGIONS else [_around(apart)]
 
 
+def pace(before: Sequence[Rectangle], after: Sequence[Rectangle]) -> float:
+    """The farthest that any rectangle went, in its own size. One that only grew or shrank did not go anywhere."""
+
+    def shift(old: Rectangle, new: Rectangle, axis: int) -> float:
+        near, far = new[axis] - old[axis], new[axis + 2] - old[axis + 2]
+        return min(abs(near), abs(far)) / (new[axis + 2] - new[axis]) if near * far > 0 else 0
+
+    pairs = [(old, new) for old in before for new in after if _overlap(old, new)]
+    return max((shift(old, new, axis) for old, new in pairs for axis in (0, 1)), default=0)
+
+
 def _overlap(one: Rectangle, other: Rectangle) -> bool:
     return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
 

@@ -11,7 +11,8 @@ from eigenwatch.vision.detection import centre
 PATIENCE = 2.0  # seconds for which a face may be hidden
 WIDTHS_A_SECOND = 10  # a brisk walk, in face widths
 FARTHEST = 3.5  # face widths
-MOST_GROWTH = 1.9
+MOST_GROWTH = 1.9  # between two looks
+QUICK_APPROACH = 6  # times its size a second, for a face that has stayed in sight
 MOVED = 0.15  # face widths from where it was first seen; a detector's jitter stays below
 
 
@@ -90,6 +91,7 @@ def _cost(track: Track, box: Box, time: float) -> float | None:
     growth = abs(math.log(box[2] / track.box[2]))
     away = min(math.dist(centre(box), centre(place)) for place in (track.expected(time), track.box))
     away /= (box[2] + track.box[2]) / 2
-    if growth > math.log(MOST_GROWTH) or away > min(FARTHEST, 1 + WIDTHS_A_SECOND * (time - track.end)):
+    approach = min(0.6, time - track.end) * math.log(QUICK_APPROACH) if track.missed is None else 0
+    if growth > max(math.log(MOST_GROWTH), approach) or away > min(FARTHEST, 1 + WIDTHS_A_SECOND * (time - track.end)):
         return None
-    return away + 2 * growth + (0 if track.missed is None else 0.5)
+    return away + 2 * growth + (0 if track.missed is None else 3)  # a face that was just there has the first claim

@@ -79,7 +79,7 @@ def play_recordings(
         arguments = stack.encoder, parts.current_model(), parts.gallery.buffer if keep else None
         workers = range(min(len(by_camera), CORES))
         runtime.consume("recognize", "faces", [Recognize(*arguments, settings.keep.unknown_people) for _ in workers])
-        runtime.consume("detect", "frames", [Detect(stack, trace) for _ in workers])
+        runtime.consume("detect", "frames", [Detect(stack, trace, early=False) for _ in workers])
         # The largest first, so that the cores finish together.
         queues = sorted(by_camera.values(), key=lambda queue: -sum(e.recording.path.stat().st_size for e in queue))
         with ThreadPoolExecutor(CORES + 1) as pool:
