@@ -35,7 +35,7 @@ def lay_out(faces: Path, count: int, folder: Path) -> tuple[Path, Path]:
 
 def time_all(product: Product, people: Path, others: Path) -> Iterator[tuple[str, float]]:
     photo = next(others.rglob("*.*"))
-    name = photo.parent.name
+    name = min(people.iterdir()).name
 
     def typical(*arguments: object) -> float:
         return statistics.median(product(*arguments).seconds for _ in range(3))
@@ -51,8 +51,8 @@ def time_all(product: Product, people: Path, others: Path) -> Iterator[tuple[str
     yield "`models rollback`", product("models", "rollback", "2").seconds
     for listing in (("people", "list"), ("models", "list"), ("visits",), ("doctor",)):
         yield f"`{' '.join(listing)}`", typical(*listing)
-    yield "`people export`", product("people", "export", name, product.site / "export.zip").seconds
-    yield "`backup`", product("backup", product.site / "backup.zip").seconds
+    yield "`people export`", product("people", "export", name, f"{product.site}-export.zip").seconds
+    yield "`backup`", product("backup", f"{product.site}-backup.zip").seconds
     yield "`people forget`", product("people", "forget", name, "--yes").seconds
     with mock.patch.dict("os.environ", product.variables), Site() as site:
         for label, call in (("identify` of one photo", lambda: list(site.identify(photo))), ("people`", site.people)):
@@ -88,7 +88,7 @@ def main() -> None:
             from tests.cluster.deployment import variables_for
             from tests.cluster.servers import Servers
 
-            variables = variables_for(stack.enter_context(Servers()))
+            variables = variables_for({"cluster": stack.enter_context(Servers()).new_site()})
             columns[f"Cluster, {count}"] = dict(
                 time_all(Product(folder / "cluster", args.weights, **variables), people, others)
             )

@@ -58,7 +58,10 @@ def _decode(image: Image.Image) -> Pixels:
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    image = image.convert("RGB").reduce(max(1, max(image.size) // WORKING_SIDE))
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    if (shrink := max(image.size) // WORKING_SIDE) > 1:
+        image = image.reduce(shrink)
     return cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
 
 

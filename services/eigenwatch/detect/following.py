@@ -57,7 +57,7 @@ class Following(msgspec.Struct):
         gain = best / self.sent_quality
         settled = self.revision == 1 or gain >= 1.15
         is_stale = waited >= min(max((time - self.track.start) / 10, KEEP_ALIVE[0]), KEEP_ALIVE[1])
-        return (gain >= 1.6 and waited >= 0.7) or (settled and waited >= 3) or is_stale
+        return (gain >= 1.25 and waited >= 0.35) or (settled and waited >= 3) or is_stale
 
     def mark_sent(self, time: float) -> None:
         self.revision += 1

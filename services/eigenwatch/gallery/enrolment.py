@@ -1,30 +1,29 @@
 """Enrolling people from photos."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from sqlalchemy import select
 
 from eigenwatch.errors import InputError
 from eigenwatch.gallery.current import require_model
-from eigenwatch.gallery.portraits import PhotoFace, faces_in
+from eigenwatch.gallery.portraits import PhotoFace, dominant, encoded, find_in, portrait_of
 from eigenwatch.gallery.publishing import Change, Gallery
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.learning.model import Model
 from eigenwatch.looks import Box, Look
-from eigenwatch.names import name_key
+from eigenwatch.names import name_key, normal_form
 from eigenwatch.parallel import in_parallel
 from eigenwatch.photos import is_clutter, photo_files
 from eigenwatch.storage import tables
 from eigenwatch.storage.people import ensure_person, names_of
 from eigenwatch.storage.samples import active_samples, save_sample
+from eigenwatch.vision.faces import Face
 from eigenwatch.vision.quality import flaw
-
-DOMINANCE = 2  # times the area of any other face
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,13 @@ class Enrolment:
     """The version published, if any photo was new."""
 
 
+class _Examined(NamedTuple):
+    outcome: Outcome
+    faces: list[PhotoFace]
+    subject: PhotoFace | None
+    """The one that dominates."""
+
+
 def submissions_in(folder: Path) -> list[Submission]:
     """The photos in a folder that has a folder for each person."""
     if not folder.is_dir():
@@ -71,21 +77,32 @@ def submissions_in(folder: Path) -> list[Submission]:
 
 
 def enrol(
-    gallery: Gallery, submissions: Iterable[Submission], progress: Callable[[], None] = lambda: None
+    gallery: Gallery, submissions: Sequence[Submission], progress: Callable[[], None] = lambda: None
 ) -> Enrolment:
     """Takes every photo that it can, in one transaction, and says why not for the rest."""
     stack = gallery.stack()
 
-    def examine(submission: Submission) -> tuple[Outcome, list[PhotoFace]]:
+    with gallery.database.read() as connection:
+        counts = Counter(connection.scalars(select(tables.people.c.name_key)))
+    counts.update(normal_form(submission.name).casefold() for submission in submissions)
+
+    def examine(submission: Submission) -> _Examined:
         outcome = Outcome(submission.file, submission.name)
         try:
             _check(submission)
-            faces = faces_in(stack, submission.content, portraits=True)
+            photo, faces = find_in(stack, submission.content)
             outcome.faces = [face.box for face in faces]
-            return outcome, _candidates(faces, submission.face)
+            faces = _candidates(faces, submission.face)
+            subject = dominant(photo, faces)
+            if subject and counts[name_key(submission.name)] == 1:  # no other photo could overrule it
+                faces = [subject]
+            candidates = [encoded(stack, face, portrait_of(photo, face)) for face in faces]
+            return _Examined(
+                outcome, candidates, next((c for c in candidates if subject and c.box == subject.box), None)
+            )
         except InputError as error:
             outcome.reason = str(error)
-            return outcome, []
+            return _Examined(outcome, [], None)
         finally:
             progress()
 
@@ -94,12 +111,12 @@ def enrol(
         change.check_encoder(stack.encoder.fingerprint)
         model = require_model(change.connection, gallery.settings.false_name_rate).model
         known = [sample for sample in active_samples(change.connection) if sample.origin in ("enrolled", "confirmed")]
-        taken = _take(change, model, known, [(outcome, faces) for outcome, faces in examined if faces])
+        taken = _take(change, model, known, [photo for photo in examined if photo.faces])
         if taken:
             _warn_of_lookalikes(change, model, known, taken)
             change.audit("enrol", *{sample.person for _, sample in taken})
             change.rebuild("enrol", f"{len(taken)} photo{'s' * (len(taken) > 1)} enrolled")
-    return Enrolment([outcome for outcome, _ in examined], change.published)
+    return Enrolment([photo.outcome for photo in examined], change.published)
 
 
 def _check(submission: Submission) -> None:
@@ -111,18 +128,18 @@ def _check(submission: Submission) -> None:
     name_key(submission.name)
 
 
-def _candidates(faces: list[PhotoFace], chosen: int | None) -> list[PhotoFace]:
+def _candidates(faces: list[Face], chosen: int | None) -> list[Face]:
     if chosen is not None:
         if not 0 <= chosen < len(faces):
             raise InputError(f"the photo has only {len(faces)} face{'s' * (len(faces) > 1)}")
         faces = [faces[chosen]]
-    if problem := flaw(faces[0].look.traits):
+    if problem := flaw(faces[0].traits):
         raise InputError(f"the face is {problem}")
-    return [face for face in faces if not flaw(face.look.traits)]
+    return [face for face in faces if not flaw(face.traits)]
 
 
 def _take(
-    change: Change, model: Model, known: Sequence[Sample], photos: list[tuple[Outcome, list[PhotoFace]]]
+    change: Change, model: Model, known: Sequence[Sample], photos: list[_Examined]
 ) -> list[tuple[Outcome, Sample]]:
     keys = dict(change.connection.execute(select(tables.people.c.id, tables.people.c.name_key)).all())
     theirs: dict[str, dict[str, Look]] = defaultdict(dict)
@@ -130,9 +147,9 @@ def _take(
         theirs[keys[sample.person]][sample.id] = sample.look
     taken = []
     # The plainest photos first, so that they can tell which face is meant in the others.
-    for outcome, faces in sorted(photos, key=lambda photo: (len(photo[1]) > 1, _dominant(photo[1]) is None)):
+    for outcome, faces, subject in sorted(photos, key=lambda photo: (len(photo.faces) > 1, photo.subject is None)):
         looks = theirs[name_key(outcome.name)]
-        face = _matching(model, faces, list(looks.values())) or _dominant(faces)
+        face = _matching(model, faces, list(looks.values())) or subject
         if face is None:
             outcome.reason = f"{len(faces)} faces, and none clearly the subject; crop it, or add a photo of them alone"
         elif face.id in looks:
@@ -148,15 +165,6 @@ def _take(
 def _matching(model: Model, faces: list[PhotoFace], looks: list[Look]) -> PhotoFace | None:
     matching = [face for face in faces if model.same_person(face.look, looks).any()] if looks and faces[1:] else []
     return matching[0] if len(matching) == 1 else None
-
-
-def _dominant(faces: list[PhotoFace]) -> PhotoFace | None:
-    def prominence(face: PhotoFace) -> float:
-        """Whoever a photo is of is large and whole. Being in the middle of a row of people is no sign."""
-        return face.box[2] * face.box[3] * (0.4 if face.is_cut_off else 1)
-
-    first, *others = sorted(faces, key=prominence, reverse=True)
-    return first if all(prominence(first) >= DOMINANCE * prominence(other) for other in others) else None
 
 
 def _warn_of_lookalikes(change: Change, model: Model, known: list[Sample], taken: list[tuple[Outcome, Sample]]) -> None:

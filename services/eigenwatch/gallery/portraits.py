@@ -1,5 +1,6 @@
 """The faces in a photo, ready to become samples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from eigenwatch.vision.faces import Face, find_faces
 from eigenwatch.vision.stack import Stack
 
 PORTRAIT_SIDE = 320
+DOMINANCE = 2  # times the area of any other face
 EDGE = 0.02  # of a face's width: closer than this to the photo's edge, it is probably cut by it
 
 
@@ -21,7 +23,6 @@ class PhotoFace:
     box: Box
     look: Look
     crop: Picture
-    is_cut_off: bool
     portrait: bytes | None = None
 
     @property
@@ -30,21 +31,30 @@ class PhotoFace:
         return derived_id(self.crop.jpeg)
 
 
-def faces_in(stack: Stack, source: Path | bytes, *, portraits: bool = False) -> list[PhotoFace]:
+def faces_in(stack: Stack, source: Path | bytes) -> list[PhotoFace]:
     """Widest first, and never none. An error's text is the cause alone."""
+    return [encoded(stack, face) for face in find_in(stack, source)[1]]
+
+
+def find_in(stack: Stack, source: Path | bytes) -> tuple[Photo, list[Face]]:
     photo = read_photo(source)
     if not (faces := find_faces(stack.detector, photo.pixels, photo.scale)):
         raise InputError("no face found")
-    return [
-        PhotoFace(
-            face.box,
-            Look(stack.encoder.encode(face.crop), face.traits),
-            Picture(face.crop),
-            _is_cut_off(photo, face.box),
-            _portrait(photo, face) if portraits else None,
-        )
-        for face in faces
-    ]
+    return photo, faces
+
+
+def encoded(stack: Stack, face: Face, portrait: bytes | None = None) -> PhotoFace:
+    return PhotoFace(face.box, Look(stack.encoder.encode(face.crop), face.traits), Picture(face.crop), portrait)
+
+
+def dominant(photo: Photo, faces: Sequence[Face]) -> Face | None:
+    """Whoever a photo is of is large and whole. Being in the middle of a row of people is no sign."""
+
+    def weight(face: Face) -> float:
+        return face.box[2] * face.box[3] * (0.4 if _is_cut_off(photo, face.box) else 1)
+
+    first, *others = sorted(faces, key=weight, reverse=True)
+    return first if all(weight(first) >= DOMINANCE * weight(other) for other in others) else None
 
 
 def _is_cut_off(photo: Photo, box: Box) -> bool:
@@ -52,7 +62,7 @@ def _is_cut_off(photo: Photo, box: Box) -> bool:
     return min(left, top, photo.pixels.shape[1] - left - width, photo.pixels.shape[0] - top - height) < EDGE * width
 
 
-def _portrait(photo: Photo, face: Face) -> bytes:
+def portrait_of(photo: Photo, face: Face) -> bytes:
     x, y = (value / photo.scale for value in centre(face.box))
     reach = 0.9 * max(face.box[2:]) / photo.scale
     around = photo.pixels[max(0, int(y - reach)) : int(y + reach), max(0, int(x - reach)) : int(x + reach)]

@@ -44,7 +44,7 @@ class Reel:
         self._held.append(packet)
 
     def is_due(self, packet: Packet, interval: float, gap: float = 0) -> bool:
-        """Whether to look now. Looks gather at keyframes, which need no other packet, and may leave `gap` before one."""
+        """Whether to look now. Looks gather at keyframes, which need no other packet, and stop `gap` before one."""
         if self._fed_in_vain or self._turns is None:
             return True
         since, has_groups = packet.time - self._last_look, self.keyframe_seconds > STEP

@@ -14,7 +14,7 @@ from eigenwatch.learning.fitting import fit_eigenspace
 from eigenwatch.learning.gallery import Gallery, Labelled, Verdicts
 from eigenwatch.learning.priors import prior_of
 from eigenwatch.learning.self_training import Flags
-from eigenwatch.looks import Floats, Look
+from eigenwatch.looks import Look
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +49,6 @@ class Model:
     def space(self, dimensions: int) -> Eigenspace:
         """The eigenspace in use. A model of nobody does not know how long the encoder's vectors are."""
         return self._space or Eigenspace.plain(prior_of(self.encoder, dimensions), dimensions)
-
-    def project(self, look: Look) -> Floats:
-        vector: Floats = self.space(len(look.vector)).faces([(look,)]).vectors[0]
-        return vector
 
     def judge(self, looks: Sequence[Look]) -> Match:
         """One verdict from all the looks at one face, the best first."""

@@ -15,8 +15,8 @@ from eigenwatch.vision.quality import flaw
 
 def judge_photo(published: Published, faces: Sequence[PhotoFace]) -> list[Judgement]:
     judgements = [
-        published.unusable(problem) if (problem := flaw(face.look.traits)) else published.judge([face.look])
-        for face in faces
+        published.unusable(problem) if (problem := flaw(face.look.traits)) else published.judgement(match)
+        for face, match in zip(faces, published.model.judge_all([[face.look] for face in faces]), strict=True)
     ]
     best = {judgement.person: judgement for judgement in sorted(judgements, key=lambda judgement: judgement.score)}
     return [each if not each.person or best[each.person] is each else replace(each, **OUTRANKED) for each in judgements]

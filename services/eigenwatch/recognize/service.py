@@ -19,7 +19,7 @@ from eigenwatch.vision.quality import flaw
 log = logging.getLogger(__name__)
 CACHED_LOOKS = 2048
 SETTLED = 3  # seconds, after which an open visit is judged on all its crops
-EARLY_MARGIN = 0.4  # standard deviations, so that early looks add few chances of a false name
+EARLY_MARGIN = 0.25  # standard deviations, so that early looks add few chances of a false name
 DECISIVE = 2  # standard deviations from the threshold; the lesser crops could not move a verdict so far
 BUFFER_RETRY = 5  # seconds
 

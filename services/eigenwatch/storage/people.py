@@ -7,12 +7,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, ScalarSelect, func, select
+from sqlalchemy import Connection, ScalarSelect, bindparam, func, select
 
 from eigenwatch.errors import NotFoundError
 from eigenwatch.names import clean_name, name_key
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.tables import people, samples, visits
+
+_ID_OF = select(people.c.id).where(people.c.name_key == bindparam("key"))
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def person_named(connection: Connection, name: str) -> Person:
 
 
 def id_of(connection: Connection, name: str) -> str | None:
-    id: str | None = connection.scalar(select(people.c.id).where(people.c.name_key == name_key(name)))
+    id: str | None = connection.scalar(_ID_OF, {"key": name_key(name)})
     return id
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from eigenwatch.codec import pack, unpack
 from eigenwatch.errors import NotFoundError
@@ -13,6 +13,8 @@ from eigenwatch.learning.evidence import Origin, Sample
 from eigenwatch.looks import Look
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.tables import samples
+
+_DELETE = samples.delete().where(samples.c.person == bindparam("person"), samples.c.id == bindparam("id"))
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def save_sample(
 
 
 def delete_sample(connection: Connection, person: str, id: str) -> bool:
-    return bool(connection.execute(samples.delete().where(samples.c.person == person, samples.c.id == id)).rowcount)
+    return bool(connection.execute(_DELETE, {"person": person, "id": id}).rowcount)
 
 
 def activate_learned(connection: Connection, ids: Iterable[str]) -> None:

@@ -51,16 +51,20 @@ class YuNet(Detector):
         outputs = self._network.session.run(OUTPUTS, {self._network.input: padded})
         rows = []
         for level, stride in enumerate(STRIDES):
-            face, thing, boxes, points = (output[0] for output in outputs[4 * level : 4 * level + 4])
+            face, thing, boxes, points = outputs[4 * level : 4 * level + 4]
             squared = (face * thing).ravel()
             if (cells := np.flatnonzero(squared > LEAST_CONFIDENCE**2)).size:
-                origin = np.column_stack(np.divmod(cells, padded.shape[3] // stride)[::-1])
-                size = np.exp(boxes[cells, 2:]) * stride
-                corner = (origin + boxes[cells, :2]) * stride - size / 2
-                landmarks = (points[cells] + np.tile(origin, 5)) * stride
-                rows.append(np.column_stack([corner, size, np.sqrt(squared[cells]), landmarks]))
+                row, column = np.divmod(cells, padded.shape[3] // stride)
+                # The centre, the size and five landmarks, as (x, y) in cells.
+                pairs = np.concatenate([boxes[0, cells], points[0, cells]], 1).reshape(-1, 7, 2)
+                size = np.exp(pairs[:, 1])
+                pairs[..., 0] += column[:, None]
+                pairs[..., 1] += row[:, None]
+                pairs[:, 0], pairs[:, 1] = pairs[:, 0] - size / 2, size
+                rows.append((pairs * stride, np.sqrt(squared[cells])))
         if not rows:
             return []
-        found = np.concatenate(rows)
-        kept = cv2.dnn.NMSBoxes(found[:, :4].tolist(), found[:, 4].tolist(), 0, 0.3)
-        return [Detection(tuple(row[:4].tolist()), row[5:].reshape(5, 2), float(row[4])) for row in found[kept]]
+        found, confidences = map(np.concatenate, zip(*rows, strict=True))
+        corners, scores = found[:, :2].reshape(-1, 4).tolist(), confidences.tolist()
+        kept = cv2.dnn.NMSBoxes(corners, scores, 0, 0.3)
+        return [Detection(tuple(corners[index]), found[index, 2:].astype(float), scores[index]) for index in kept]
