@@ -24,9 +24,10 @@ from eigenwatch.site import Site
 from eigenwatch.wiring.services import SERVICES
 from tests.cluster.comparing import paired
 from tests.cluster.deployment import Deployment, Replica, add_cameras, variables_for
-from tests.cluster.faults import Probe, all_up, audit, disturb, looped
+from tests.cluster.faults import Probe, all_up, audit, disturb
 from tests.cluster.servers import Servers
 from tests.support.commands import Command, eventually
+from tests.support.looping import looped
 
 DEFAULTS = Kafka(servers="localhost")
 FAULT_SECONDS = 400  # of footage, which outlasts the faults

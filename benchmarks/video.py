@@ -15,10 +15,20 @@ from pathlib import Path
 
 from benchmarks.measure import PEERS, Cost, Product, cost, median, table
 from benchmarks.truth import score
+from tests.support.looping import looped
 
 
 def videos_in(folder: Path) -> list[Path]:
     return sorted(file for file in folder.iterdir() if file.is_file() and file.suffix != ".json")
+
+
+def lengthened(site: Path, videos: list[Path], seconds: int, folder: Path) -> list[Path]:
+    """Longer recordings, in which start-up counts for less."""
+    (folder / "people").symlink_to((site / "people").absolute())
+    for video in [*videos, *filter(Path.exists, (site / "sub" / video.name for video in videos))]:
+        (target := folder / video.relative_to(site)).parent.mkdir(exist_ok=True)
+        looped(video, target, seconds)
+    return [folder / video.name for video in videos]
 
 
 def run_all(args: argparse.Namespace, site: Path, videos: list[Path], scratch: Path) -> dict[str, Cost]:
@@ -47,12 +57,15 @@ def main() -> None:
     parser.add_argument("--peer-script", default=PEERS, help="another program with the arguments of peers.py")
     parser.add_argument("--cameras", nargs="+", help="only these")
     parser.add_argument("--built-in", action="store_true", help="also run the built-in stack")
+    parser.add_argument("--seconds", type=int, help="repeat each video until it lasts so long")
     parser.add_argument("--repeats", type=int, default=1, help="the median counts")
     args = parser.parse_args()
     costs, scores = defaultdict(list), defaultdict(Counter)
     for site in args.sites:
         videos = [video for video in videos_in(site) if not args.cameras or video.stem in args.cameras]
         with tempfile.TemporaryDirectory() as scratch:
+            if args.seconds:
+                site, videos = Path(scratch), lengthened(site, videos, args.seconds, Path(scratch))
             results = run_all(args, site, videos, Path(scratch))
         for name, result in results.items():
             costs[name].append((result, results["gated"].cpu, results["plain"].cpu))

@@ -4,8 +4,10 @@ import re
 from urllib.parse import quote, unquote
 
 HIDDEN = "***"
-# The last "@" ends the password, so it may hold any character. A port and a path are not a password.
-_CREDENTIALS = re.compile(r"(?P<scheme>\w[\w+]*://)(?P<user>[^:/?]*)(?::(?P<password>.*))?@(?P<rest>[^@]*)", re.S)
+# The last "@" ends the password, so it may hold any character. An IP address and a port are not a user and a password.
+_CREDENTIALS = re.compile(
+    r"(?P<scheme>\w[\w+]*://)(?!\d+(?:\.\d+){3}:\d+/)(?P<user>[^:/?]*)(?::(?P<password>.*))?@(?P<rest>[^@]*)", re.S
+)
 _ENCODED = re.compile(r"(?:[^%@/#? ]|%[0-9A-Fa-f]{2})*")
 _SECRET_FIELD = re.compile(r"((?:pass\w*|pwd|loginpas|token|secret|key|auth\w*|sig\w*)=)[^&]*", re.I)
 
@@ -19,8 +21,6 @@ def spellings(url: str) -> list[str]:
     passwords = [unquote(typed), typed] if _ENCODED.fullmatch(typed) else [typed]
     user = quote(unquote(parts["user"]), safe="")
     urls = [f"{parts['scheme']}{user}:{quote(password, safe='')}@{parts['rest']}" for password in passwords]
-    if re.match(r"\d+/", typed):  # or a port, and an "@" further on in the path
-        urls.append(url)
     return list(dict.fromkeys(urls))
 
 

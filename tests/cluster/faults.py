@@ -5,7 +5,6 @@ import itertools
 import signal
 import time
 
-import av
 from kafka.partitioner.default import murmur2
 
 from eigenwatch.codec import Picture, unpack
@@ -16,19 +15,6 @@ from tests.support.commands import eventually
 from tests.support.footage import scene, walk
 
 PATIENCE = 180  # seconds
-
-
-def looped(video, target, seconds):
-    """The video again and again, without encoding it anew."""
-    with av.open(str(video)) as source, av.open(str(target), "w") as container:
-        stream = source.streams.video[0]
-        copy, length = container.add_stream_from_template(stream), stream.duration
-        for turn in range(1 + int(seconds / (length * float(stream.time_base)))):
-            source.seek(0)
-            for packet in filter(lambda packet: packet.size, source.demux(stream)):
-                packet.pts, packet.dts, packet.stream = packet.pts + turn * length, packet.dts + turn * length, copy
-                container.mux(packet)
-    return target
 
 
 class Probe(contextlib.AbstractContextManager):

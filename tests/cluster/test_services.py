@@ -17,9 +17,10 @@ from eigenwatch.wiring.runtime import Runtime
 from eigenwatch.wiring.services import SERVICES
 from tests.cluster.comparing import paired
 from tests.cluster.deployment import add_cameras
-from tests.cluster.faults import Probe, all_up, audit, disturb, looped
+from tests.cluster.faults import Probe, all_up, audit, disturb
 from tests.support.commands import eventually
 from tests.support.footage import scene, walk, write_video
+from tests.support.looping import looped
 from tests.support.visits import pass_by
 
 pytestmark = pytest.mark.cluster

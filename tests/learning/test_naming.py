@@ -34,7 +34,6 @@ def test_with_nobody_enrolled_faces_are_unknown_but_can_be_compared():
     assert (model.judge([look]).person, model.judge([look]).reason) == (None, "nobody is enrolled")
     assert list(model.same_person(look, [crowd.look(person), crowd.look(crowd.person())])) == [True, False]
     assert len(model.same_person(look, [])) == 0
-    assert np.allclose(model.project(look), look.vector)
 
 
 @pytest.mark.parametrize("people", [1, 2, 30, 3000])

@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 
 from tests.support.commands import Running, free_port
+from tests.support.looping import repeated
 from tests.support.servers import program, wait_for_port
 
 
@@ -57,21 +58,13 @@ class RtspServer:
 
 def publish(video, url, loops, began):
     with av.open(video) as source, av.open(url, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as output:
-        original = source.streams.video[0]
-        stream, unit = output.add_stream_from_template(original), original.time_base
+        stream = output.add_stream_from_template(source.streams.video[0])
         output.start_encoding()
         print(began := began or time.time(), flush=True)
-        for loop in range(loops):
-            source.seek(0 if loop else int(max(0, time.time() - began) * av.time_base))
-            for packet in source.demux(original):
-                if packet.size:
-                    packet.pts, packet.dts = (
-                        packet.pts + loop * original.duration,
-                        packet.dts + loop * original.duration,
-                    )
-                    time.sleep(max(0, began + float(packet.dts * unit) - time.time()))
-                    packet.stream = stream
-                    output.mux(packet)
+        for packet in repeated(source, loops, max(0, time.time() - began)):
+            time.sleep(max(0, began + float(packet.dts * packet.time_base) - time.time()))
+            packet.stream = stream
+            output.mux(packet)
 
 
 if __name__ == "__main__":

@@ -62,6 +62,11 @@ def test_any_password_is_tried_as_typed_and_never_shown(password):
     assert redacted(url) == "rtsp://admin:***@camera.local:554/main"
 
 
+def test_a_password_is_never_sent_to_a_host_that_only_looks_like_one():
+    assert spellings("http://127.0.0.1:80/video?user=a@b") == ["http://127.0.0.1:80/video?user=a@b"]
+    assert spellings("rtsp://admin:12/x@camera.local/main") == ["rtsp://admin:12%2Fx@camera.local/main"]
+
+
 def test_a_password_in_a_query_is_hidden():
     assert redacted("http://cam/flv?user=admin&password=s3c#ret&x=1") == "http://cam/flv?user=admin&password=***&x=1"
 

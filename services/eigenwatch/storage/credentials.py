@@ -9,8 +9,7 @@ from eigenwatch.addresses import HIDDEN, spellings
 
 class ServerAddress:
     def __init__(self, url: SecretStr) -> None:
-        # A camera's "12/ab@c" may be a port and a path. Read so, a server's password would go to another host.
-        self.spellings = [text for text in spellings(url.get_secret_value()) if text.rpartition("@")[0].count("/") < 3]
+        self.spellings = spellings(url.get_secret_value())
         """To try in turn, since a "%" in a password can be read in two ways."""
         start, _, query = self.spellings[0].rpartition("@")[2].partition("?")
         self.place = start.rpartition("://")[2]
