@@ -9,6 +9,7 @@ import numpy as np
 from eigenwatch.looks import Pixels
 
 WIDTH, HEIGHT = 640, 360
+NIGHT_BLUR = 2.6
 FAR, NEAR = 0.55, 1.15  # a photo's scale at the start and the end of a walk
 
 
@@ -57,7 +58,10 @@ def corridor(tint: tuple[int, int, int]) -> Pixels:
 
 
 class Scene:
-    def __init__(self, tint: tuple[int, int, int], next_photo: Callable[[], Pixels], seed: int) -> None:
+    def __init__(
+        self, tint: tuple[int, int, int], next_photo: Callable[[], Pixels], seed: int, *, night: bool = False
+    ) -> None:
+        self._night = night
         self._background, self._next_photo, self._random = corridor(tint), next_photo, np.random.default_rng(seed)
         self._walk: Walk | None = None
 
@@ -73,4 +77,9 @@ class Scene:
         frame = self._background.copy()
         if time >= self._walk.start:
             self._walk.draw(frame, time)
-        return frame
+        return self._infrared(frame) if self._night else frame
+
+    def _infrared(self, frame: Pixels) -> Pixels:
+        soft = cv2.GaussianBlur(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), (0, 0), NIGHT_BLUR)
+        noise = self._random.integers(-4, 5, soft.shape, np.int16)
+        return cv2.cvtColor(cv2.convertScaleAbs(0.6 * soft + noise), cv2.COLOR_GRAY2BGR)

@@ -21,6 +21,7 @@ from eigenwatch.site import Site
 from eigenwatch.storage.cameras import save_camera
 
 CAMERAS = {"front-door": (205, 195, 180), "hall": (175, 195, 205), "garage": (180, 190, 175), "yard": (190, 180, 195)}
+NIGHT_CAMERAS = ("garage", "yard")
 ENROLLED = 8
 STRANGERS = 1 / 3  # of the traffic
 RETRAIN_AFTER = 20  # visits
@@ -39,7 +40,6 @@ def demo_site(folder: Path | None, **settings: Any) -> Iterator[Site]:
         crowd = strangers if random.random() < STRANGERS else regulars
         return read_photo(next(crowd[random.integers(len(crowd))])).pixels
 
-    scenes = {name: Scene(tint, next_photo, seed) for seed, (name, tint) in enumerate(CAMERAS.items())}
     with contextlib.ExitStack() as stack:
         folder = folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="eigenwatch-demo-")))
         site = stack.enter_context(Site(folder, retrain={"after_visits": RETRAIN_AFTER}, **settings))
@@ -47,6 +47,11 @@ def demo_site(folder: Path | None, **settings: Any) -> Iterator[Site]:
         if {person.name for person in site.people()} - {portrait.name for portrait in portraits}:
             raise EigenwatchError(f"{site.folder} has people of its own; give the demo a new folder")
         enrol(site.parts.gallery, portraits)
+        # The neural stack names all of these faces by day, and would have nothing to learn.
+        dark = () if site.stack.is_built_in else NIGHT_CAMERAS
+        scenes = {
+            name: Scene(tint, next_photo, seed, night=name in dark) for seed, (name, tint) in enumerate(CAMERAS.items())
+        }
         urls = stack.enter_context(serve_scenes(scenes))
         with site.parts.database.write() as connection:
             for name, url in urls.items():
