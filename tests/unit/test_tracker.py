@@ -44,6 +44,22 @@ def test_a_far_face_does_not_continue_a_near_one():
     assert match([Track.begin((100, 100, 130, 130), 0)], [(150, 150, 30, 30)], 1) == {}
 
 
+def test_somebody_who_came_near_does_not_reappear_farther_off():
+    track = Track.begin((100, 100, 30, 30), 0)
+    track.hit((100, 120, 60, 60), 1)
+    track.miss(1.5)
+    assert match([track], [(100, 110, 38, 38)], 2.5) == {}
+    assert match([track], [(100, 130, 90, 90)], 2.5) == {0: 0}
+
+
+def test_a_track_does_not_settle_on_something_that_may_not_be_a_face():
+    track = Track.begin((100, 100, 100, 100), 0)
+    assert match([track], [(50, 100, 250, 250)], 0.6, doubtful={0}) == {}
+    track.hit((100, 150, 110, 110), 0.6, doubtful=True)
+    track.stay(60)
+    assert (track.is_lost(60), track.end) == (True, 0.6)
+
+
 def test_stillness_never_ends_a_track_but_a_miss_does():
     track = Track.begin((0, 0, 50, 50), 0)
     track.stay(3600)

@@ -13,6 +13,7 @@ from eigenwatch.vision.faces import MAX_FACES, cut_face
 SMALLEST_FACE = 20
 FACES_ACROSS_FRAME = 64
 FACES_ACROSS_REGION = 9  # whatever moves with a face is at most this many faces wide, or is searched finely
+DOUBT = 0.1  # below the confidence that the detector is sure at
 FINE_EVERY = 3  # looks; in between, a region with known faces is searched at their scale
 
 
@@ -22,6 +23,7 @@ class Found:
     """In the frame."""
     is_whole: bool
     """Not cut by the edge of its region."""
+    is_doubtful: bool
     region: Region
     detection: Detection
 
@@ -41,10 +43,10 @@ def search(detector: Detector, frame: Frame, expected: Sequence[Box]) -> list[Fo
         if known and frame.index % FINE_EVERY:
             smallest = max(smallest, min(known) / 2.5)
         if min(pixels.shape[:2]) >= 2 * smallest:
-            found += [_placed(face, region, frame) for face in detector.find(pixels, smallest)]
+            found += [_placed(detector, face, region, frame) for face in detector.find(pixels, smallest)]
     for box in expected:
         if not any(same_face(box, face.box) for face in found) and (home := covering(frame, box)):
-            again = [_placed(face, home, frame) for face in _look_closely(detector, home, box)]
+            again = [_placed(detector, face, home, frame) for face in _look_closely(detector, home, box)]
             found += [face for face in again if not any(same_face(face.box, other.box) for other in found)]
     width, height = frame.size
     return [
@@ -74,7 +76,7 @@ def _look_closely(detector: Detector, region: Region, box: Box) -> list[Detectio
     return [face.moved(1, left, top) for face in detector.find(window, box[2] / 3)]
 
 
-def _placed(detection: Detection, region: Region, frame: Frame) -> Found:
+def _placed(detector: Detector, detection: Detection, region: Region, frame: Frame) -> Found:
     x, y, width, height = box = detection.moved(1, region.left, region.top).box
     left, top, across, down = _box_of(region)
     is_whole = (
@@ -83,4 +85,4 @@ def _placed(detection: Detection, region: Region, frame: Frame) -> Found:
         and (left + across >= frame.size[0] or x + width < left + across - 1)
         and (top + down >= frame.size[1] or y + height < top + down - 1)
     )
-    return Found(box, is_whole, region, detection)
+    return Found(box, is_whole, detection.confidence < detector.sure - DOUBT, region, detection)

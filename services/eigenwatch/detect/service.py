@@ -92,7 +92,8 @@ class Detect:
             or covering(frame, following.track.box)
             or any(same_face(following.track.box, face.box) for face in whole)
         ]
-        matched = match([following.track for following in examined], [face.box for face in whole], time)
+        doubtful = {index for index, face in enumerate(whole) if face.is_doubtful}
+        matched = match([following.track for following in examined], [face.box for face in whole], time, doubtful)
         for index, following in enumerate(examined):
             if index in matched:
                 yield from self._continue(scene, following, frame, whole[matched[index]], matched[index])
@@ -124,7 +125,7 @@ class Detect:
             self._note(following, frame, face)
         elif self._trace:
             self._trace(following.id, frame.time, face.box)
-        following.track.hit(face.box, frame.time)
+        following.track.hit(face.box, frame.time, doubtful=face.is_doubtful)
 
     def _announce(self, scene: Scene, time: float) -> Iterator[Faces]:
         faces = [following for following in scene.followed if following.is_face]

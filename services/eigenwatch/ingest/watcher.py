@@ -10,7 +10,7 @@ from eigenwatch.ingest.sentry import Sentry
 from eigenwatch.ingest.source import Packet, Source
 from eigenwatch.messages import Frame, Region
 from eigenwatch.settings import Camera
-from eigenwatch.vision.motion import Change, Motion, Rectangle, merged, pace
+from eigenwatch.vision.motion import Change, Motion, Rectangle, merged, overlap, pace
 
 CALM_GAP = 0.62  # of the shortest visit: how long before a keyframe the looks at a calm scene may end
 BRISK = 1  # times its own size a second; what moves faster needs every look, or the tracker would lose it
@@ -75,7 +75,11 @@ class Watcher:
             return
         self._motion.accept(change)
         # What just stopped moving gets one more look, so that one blurred frame does not decide.
-        lingering = [] if change.lively or planes.size != self._size else self._lingering
+        lingering = [
+            old
+            for old in self._lingering
+            if planes.size == self._size and not any(overlap(old, new) for new in change.rectangles)
+        ]
         self._is_brisk = pace(self._lingering, change.rectangles) > BRISK * (planes.time - self._sent)
         self._lingering = change.rectangles if change.lively else []
         self.latest, self._size = planes, planes.size

@@ -95,7 +95,7 @@ def merged(rectangles: Sequence[Rectangle]) -> list[Rectangle]:
     """The fewest rectangles that cover these and do not overlap. Rain becomes one."""
     apart: list[Rectangle] = []
     for rectangle in rectangles:
-        while touching := [other for other in apart if _overlap(rectangle, other)]:
+        while touching := [other for other in apart if overlap(rectangle, other)]:
             apart = [other for other in apart if other not in touching]
             rectangle = _around([rectangle, *touching])
         apart.append(rectangle)
@@ -109,11 +109,11 @@ def pace(before: Sequence[Rectangle], after: Sequence[Rectangle]) -> float:
         near, far = new[axis] - old[axis], new[axis + 2] - old[axis + 2]
         return min(abs(near), abs(far)) / (new[axis + 2] - new[axis]) if near * far > 0 else 0
 
-    pairs = [(old, new) for old in before for new in after if _overlap(old, new)]
+    pairs = [(old, new) for old in before for new in after if overlap(old, new)]
     return max((shift(old, new, axis) for old, new in pairs for axis in (0, 1)), default=0)
 
 
-def _overlap(one: Rectangle, other: Rectangle) -> bool:
+def overlap(one: Rectangle, other: Rectangle) -> bool:
     return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
 
 

@@ -1,7 +1,7 @@
 """Following boxes from frame to frame. It knows nothing of cameras, detectors or clocks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import msgspec
 
@@ -13,6 +13,7 @@ WIDTHS_A_SECOND = 10  # a brisk walk, in face widths
 FARTHEST = 3.5  # face widths
 MOST_GROWTH = 1.9  # between two looks
 QUICK_APPROACH = 6  # times its size a second, for a face that has stayed in sight
+LITTLE_GROWTH = 1.45  # against the way that a face was going, or to something that may not be a face
 MOVED = 0.15  # face widths from where it was first seen; a detector's jitter stays below
 
 
@@ -44,10 +45,11 @@ class Track(msgspec.Struct):
         ahead = time - self.seen if time - self.seen < 0.6 else 0  # after that it has probably stopped
         return left + self.velocity[0] * ahead, top + self.velocity[1] * ahead, width, height
 
-    def hit(self, box: Box, time: float) -> None:
+    def hit(self, box: Box, time: float, *, doubtful: bool = False) -> None:
+        """Stillness does not keep a track that was last seen doubtfully: it may have settled on the furniture."""
         (x, y), (old_x, old_y), elapsed = centre(box), centre(self.box), max(time - self.seen, 0.02)
         self.velocity = ((x - old_x) / elapsed, (y - old_y) / elapsed)
-        self.box, self.seen, self.end, self.missed = box, time, time, None
+        self.box, self.seen, self.end, self.missed = box, time, time, time if doubtful else None
         self.strayed += not is_in_place(box, self.first_box)
 
     def stay(self, time: float) -> None:
@@ -67,8 +69,8 @@ def is_in_place(box: Box, other: Box) -> bool:
     return math.dist(centre(box), centre(other)) <= MOVED * other[2] and abs(math.log(box[2] / other[2])) <= 2 * MOVED
 
 
-def match(tracks: Sequence[Track], boxes: Sequence[Box], time: float) -> dict[int, int]:
-    """The index of the box for each track that has one.
+def match(tracks: Sequence[Track], boxes: Sequence[Box], time: float, doubtful: Container[int] = ()) -> dict[int, int]:
+    """The index of the box for each track that has one. `doubtful` boxes may not be faces.
 
     Greedy: a global optimum would trade a certain pair for two doubtful ones.
     """
@@ -76,7 +78,7 @@ def match(tracks: Sequence[Track], boxes: Sequence[Box], time: float) -> dict[in
         (cost, track_index, box_index)
         for track_index, track in enumerate(tracks)
         for box_index, box in enumerate(boxes)
-        if (cost := _cost(track, box, time)) is not None
+        if (cost := _cost(track, box, time, box_index in doubtful)) is not None
     )
     matched: dict[int, int] = {}
     taken: set[int] = set()
@@ -87,11 +89,15 @@ def match(tracks: Sequence[Track], boxes: Sequence[Box], time: float) -> dict[in
     return matched
 
 
-def _cost(track: Track, box: Box, time: float) -> float | None:
-    growth = abs(math.log(box[2] / track.box[2]))
+def _cost(track: Track, box: Box, time: float, doubtful: bool) -> float | None:
+    growth, trend = math.log(box[2] / track.box[2]), math.log(track.box[2] / track.first_box[2])
     away = min(math.dist(centre(box), centre(place)) for place in (track.expected(time), track.box))
     away /= (box[2] + track.box[2]) / 2
-    approach = min(0.6, time - track.end) * math.log(QUICK_APPROACH) if track.missed is None else 0
-    if growth > max(math.log(MOST_GROWTH), approach) or away > min(FARTHEST, 1 + WIDTHS_A_SECOND * (time - track.end)):
+    elapsed, in_sight = time - track.end, track.missed is None
+    most = max(MOST_GROWTH, QUICK_APPROACH ** min(0.6, elapsed) if in_sight else 0)
+    if doubtful or (growth * trend < 0 and abs(trend) > 2 * MOVED):
+        most = LITTLE_GROWTH
+    if abs(growth) > math.log(most) or away > min(FARTHEST, 1 + WIDTHS_A_SECOND * elapsed):
         return None
-    return away + 2 * growth + (0 if track.missed is None else 3)  # a face that was just there has the first claim
+    # A face that was just there has the first claim, and a sure face the first choice.
+    return away + 2 * abs(growth) + 3 * (not in_sight) + doubtful
