@@ -10,6 +10,7 @@ from eigenwatch.vision.tracker import Track
 BEST_CROPS = 3
 GOOD = 0.2  # quality at which a first verdict is worth its cost
 CLEAR = 0.45  # quality at which one frame is proof of a face
+UNPROVEN = 0.7  # seconds
 MOST_BESIDE = 100
 KEEP_ALIVE = (5, 60)  # seconds, growing with the visit; each brings the newest model to bear on it
 
@@ -49,6 +50,10 @@ class Following(msgspec.Struct):
     @property
     def is_face(self) -> bool:
         return self.sure_looks >= 2 or (self.sure_looks == 1 and crop_quality(self.crops[0]) >= CLEAR)
+
+    def is_over(self, time: float) -> bool:
+        """What was never surely a face is soon dropped, or the next face there would inherit its start."""
+        return self.track.is_lost(time) or (not self.sure_looks and time - self.track.seen > UNPROVEN)
 
     def has_news(self, time: float) -> bool:
         best, waited = crop_quality(self.crops[0]), time - self.sent_at

@@ -80,7 +80,7 @@ class Detect:
     def _advance(self, scene: Scene, frame: Frame) -> Iterator[Faces]:
         time = frame.time
         scene.fixtures = [fixture for fixture in scene.fixtures if time - fixture.seen < FIXTURE_SECONDS]
-        yield from self._end(scene, [following for following in scene.followed if following.track.is_lost(time)])
+        yield from self._end(scene, [following for following in scene.followed if following.is_over(time)])
         tracks = [following.track for following in scene.followed]
         found = search(self._stack.detector, frame, [track.expected(time) for track in tracks]) if frame.regions else []
         whole = [face for face in found if face.is_whole]
