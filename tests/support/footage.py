@@ -17,7 +17,7 @@ def write_video(path, frames, *, codec="libx264", keyframe_seconds=1, b_frames=0
             if stream is None:
                 stream = container.add_stream(codec, FPS, width=pixels.shape[1], height=pixels.shape[0])
                 tuning = f"keyint={round(FPS * keyframe_seconds)}:scenecut=0:bframes={b_frames}"
-                stream.options = {
+                stream.codec_context.options = {
                     "preset": "veryfast",
                     "x264-params": tuning,
                     "x265-params": f"{tuning}:log-level=none",

@@ -37,6 +37,7 @@ def test_memory_threads_and_files_stay_flat(enrolled, neural_cli, orl, tmp_path)
         for part in (readings[quarter : 2 * quarter], readings[-quarter:])
     )
     visits, retrains = len(list(enrolled.visits())), sum(model.kind == "retrain" for model in enrolled.models())
+    print([round(megabytes) for megabytes, *_ in readings[::12]])
     print(f"MB, threads and files: {early}, then {late}; {visits} visits, {retrains} retrains published")
     assert visits > 60 * MINUTES and retrains > 0
     assert late[0] <= 1.05 * early[0] and late[1] <= early[1] + 1 and late[2] <= early[2] + 3

@@ -76,8 +76,7 @@ def _before_any_command(
 def main() -> None:
     # Work is spread by camera and by photo. BLAS threads would only spin beside it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(20_000)  # importing the libraries makes many objects and no garbage
-    atexit.register(gc.freeze)  # nor is there any point in a last collection
+    atexit.register(gc.freeze)  # a last collection of the libraries' objects would only delay the exit
     logging.basicConfig(format="%(message)s")
     try:
         app(prog_name="eigenwatch")

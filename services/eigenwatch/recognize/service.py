@@ -17,7 +17,7 @@ from eigenwatch.vision.features import Encoder
 from eigenwatch.vision.quality import flaw
 
 log = logging.getLogger(__name__)
-CACHED_LOOKS = 2048
+CACHED_VISITS = 1000
 SETTLED = 3  # seconds, after which an open visit is judged on all its crops
 EARLY_MARGIN = 0.25  # standard deviations, so that early looks add few chances of a false name
 DECISIVE = 2  # standard deviations from the threshold; the lesser crops could not move a verdict so far
@@ -27,7 +27,7 @@ BUFFER_RETRY = 5  # seconds
 class Recognize:
     def __init__(self, encoder: Encoder, current: CurrentModel, buffer: Buffer | None, keep_unknown: bool) -> None:
         self._encoder, self._current, self._buffer, self._keep_unknown = encoder, current, buffer, keep_unknown
-        self._looks: OrderedDict[tuple[str, int], Look] = OrderedDict()
+        self._looks: OrderedDict[str, dict[int, Look]] = OrderedDict()
         self._buffer_down_until = 0.0
 
     def handle(self, faces: Faces) -> Iterator[Visit]:
@@ -37,6 +37,7 @@ class Recognize:
             judgement = published.unusable(flaw(faces.crops[0].traits) or "")
         elif faces.ended:
             judgement = self._judge_finally(faces, crops, published)
+            del self._looks[faces.id]
         else:
             judgement = self._judge_early(faces, crops, published)
         track = {field: getattr(faces, field) for field in TrackMessage.__struct_fields__}
@@ -84,9 +85,9 @@ class Recognize:
         metrics.UNBUFFERED.inc()
 
     def _look(self, faces: Faces, crop: Crop) -> Look:
-        key = faces.id, crop.frame
-        if key not in self._looks:
-            self._looks[key] = Look(self._encoder.encode(crop.picture.pixels), crop.traits, faces.camera)
-            if len(self._looks) > CACHED_LOOKS:
+        looks = self._looks.setdefault(faces.id, {})
+        if crop.frame not in looks:
+            looks[crop.frame] = Look(self._encoder.encode(crop.picture.pixels), crop.traits, faces.camera)
+            if len(self._looks) > CACHED_VISITS:  # their endings went to another replica
                 self._looks.popitem(last=False)
-        return self._looks[key]
+        return looks[crop.frame]

@@ -100,7 +100,7 @@ class Database:
 def open_sqlite(path: Path) -> Database:
     if not path.exists():
         path.touch(mode=0o600)  # its log takes the same permissions
-    database = _sqlite(URL.create("sqlite", database=str(path)), pool_size=8, max_overflow=64)
+    database = _sqlite(URL.create("sqlite", database=str(path)), pool_size=4, max_overflow=64, pool_use_lifo=True)
     database.migrate()
     return database
 
