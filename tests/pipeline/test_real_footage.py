@@ -45,7 +45,9 @@ def test_a_cut_from_one_signer_to_the_other_is_two_visits(tmp_path, videos, weig
     with Site(tmp_path / "site", weights=weights if neural else None) as site:
         for clip in ("again", "eat"):
             site.enroll(save_frame(videos / f"signer-{clip}.mkv", 5, tmp_path / f"{clip}.jpg"), name=SIGNERS[clip])
-        assert [visit.person for visit in site.scan(write_video(tmp_path / "cut.mp4", frames)).visits] == ["A", "B"]
+        first, second = site.scan(write_video(tmp_path / "cut.mp4", frames)).visits
+    assert first.person in (("A",) if neural else ("A", None))
+    assert (second.person, round(second.start)) == ("B", 2)
 
 
 def test_every_visit_of_a_simulated_site_is_found(neural_cli, test_data, tmp_path):

@@ -14,7 +14,7 @@ from eigenwatch.messages import Faces, Frame, StreamEnd
 from eigenwatch.names import derived_id
 from eigenwatch.vision.detection import same_face
 from eigenwatch.vision.stack import Stack
-from eigenwatch.vision.tracker import Track, is_in_place, match
+from eigenwatch.vision.tracker import Track, halfway, is_in_place, match
 
 MOST_TRACKS = 200
 MOST_FIXTURES = 32
@@ -73,11 +73,12 @@ class Detect:
             yield from self._end(scene, scene.followed)
             scene.replaced, scene.connection, scene.index = scene.connection, message.connection, -1
         if message.index > scene.index:  # a frame can be delivered twice
+            gap = message.time - scene.time if scene.index >= 0 else 0
             scene.index, scene.time = message.index, message.time
             _follow_size(scene, message.size)
-            yield from self._advance(scene, message)
+            yield from self._advance(scene, message, gap)
 
-    def _advance(self, scene: Scene, frame: Frame) -> Iterator[Faces]:
+    def _advance(self, scene: Scene, frame: Frame, gap: float) -> Iterator[Faces]:
         time = frame.time
         scene.fixtures = [fixture for fixture in scene.fixtures if time - fixture.seen < FIXTURE_SECONDS]
         yield from self._end(scene, [following for following in scene.followed if following.is_over(time)])
@@ -101,7 +102,8 @@ class Detect:
                 following.track.miss(time)
         for index, face in enumerate(whole):
             if index not in matched.values() and len(scene.followed) < MOST_TRACKS:
-                self._note(self._begin(scene, frame, index, face.box, time), frame, face)
+                self._note(following := self._begin(scene, frame, index, face.box, time), frame, face)
+                following.track.start -= halfway(gap)
         for following in scene.followed:
             following.track.stay(time)
         yield from self._announce(scene, time)
@@ -118,9 +120,11 @@ class Detect:
 
     def _continue(self, scene: Scene, following: Following, frame: Frame, face: Found, index: int) -> Iterator[Faces]:
         if newcomer := admit(self._stack, following, face.crop(self._stack.detector, frame), frame.time):
-            following.track.end, following.doubt = following.trusted_at, None
+            changed = following.doubt_at - halfway(following.doubt_at - following.trusted_at)
+            following.track.end, following.doubt = changed, None
             yield from self._end(scene, [following])
             following = self._begin(scene, frame, index, newcomer.box, following.doubt_at)
+            following.track.start = changed
             following.keep(newcomer, self._stack.detector.sure)
             self._note(following, frame, face)
         elif self._trace:

@@ -25,7 +25,7 @@ class Track(msgspec.Struct):
     start: float
     seen: float
     end: float
-    """The last time at which it was known to be there."""
+    """When it was last there."""
     missed: float | None = None
     """Since when it has been looked for in vain."""
     velocity: tuple[float, float] = (0, 0)
@@ -60,9 +60,15 @@ class Track(msgspec.Struct):
     def miss(self, time: float) -> None:
         if self.missed is None:
             self.missed = time
+            self.end += halfway(time - self.end)
 
     def is_lost(self, time: float) -> bool:
         return self.missed is not None and time - self.missed >= PATIENCE
+
+
+def halfway(gap: float) -> float:
+    """Somebody who came or went between two looks most likely did so in the middle. A long gap was a still one."""
+    return min(gap, 0.6) / 2
 
 
 def is_in_place(box: Box, other: Box) -> bool:
