@@ -121,9 +121,20 @@ class Gallery:
         first, second = self._take_best(scores), self._take_best(scores)
         swap = second[1] > first[1]  # the limit on the lift can change the order
         nearest, score, support = (np.where(swap, *pair) for pair in zip(second, first, strict=True))
-        against = np.where(self.rejected_owners == nearest[:, None], probes @ self.rejected.T, -np.inf)
-        vetoed = against.max(1, initial=-np.inf) > np.maximum(support, REJECTION)
-        return nearest, score, support, np.minimum(first[1], second[1]), vetoed
+        return nearest, score, support, np.minimum(first[1], second[1]), self._vetoed(probes, nearest)
+
+    def _vetoed(self, probes: Floats, nearest: Ints) -> Flags:
+        """Leaves out the discount for softness, or a sharp rejected face would outscore a soft photo of the person."""
+        vetoed = np.zeros(len(probes), bool)
+        for row in np.flatnonzero(np.isin(nearest, self.rejected_owners)):
+            probe, columns = probes[row], self._columns[nearest[row]]
+            rejected, photos = (
+                self.rejected[self.rejected_owners == nearest[row]],
+                self.templates[columns[~self.learned[columns]]],
+            )
+            is_closer = rejected[:, :-1] @ probe[:-1] > (photos[:, :-1] @ probe[:-1]).max()
+            vetoed[row] = (is_closer & (rejected @ probe > REJECTION)).any()
+        return vetoed
 
     def _take_best(self, scores: Floats) -> tuple[Ints, Floats, Floats]:
         """The owner of each face's best template, their score and their support. Strikes them from `scores`."""

@@ -12,6 +12,7 @@ from eigenwatch.vision.traits import measure
 
 MAX_FACES = 100
 """In one photo or frame. The most confident are kept."""
+CLEARLY = 0.04  # more confident
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ def find_faces(detector: Detector, pixels: Pixels, scale: float = 1) -> list[Fac
     faces = _search(detector, pixels, scale)
     if not _any_sure(detector, faces):
         faces = _search_harder(detector, pixels, scale, faces)
+    # Saved sideways or upside down, with no tag to say so. Such a face can pass for an upright one, but only just.
+    if _confidence(faces) < detector.sure + CLEARLY:
+        turned = max((_search_turned(detector, pixels, scale, turns) for turns in (1, 3, 2)), key=_confidence)
+        if _any_sure(detector, turned) and _confidence(turned) > _confidence(faces) + CLEARLY:
+            faces = turned
     return sorted(faces, key=lambda face: -face.box[2])
 
 
@@ -50,12 +56,7 @@ def _search_harder(detector: Detector, pixels: Pixels, scale: float, faces: list
     attempts = [faces, _search_tight(detector, pixels, scale)]
     if max(pixels.shape[:2]) > 1000 and not _any_sure(detector, attempts[-1]):
         attempts.append(_search(detector, pixels, scale, across=120))
-    best = max(attempts, key=_confidence)
-    if _any_sure(detector, best):
-        return best
-    # Saved sideways or upside down, with no tag to say so.
-    turned = max((_search_turned(detector, pixels, scale, turns) for turns in (1, 3, 2)), key=_confidence)
-    return turned if _any_sure(detector, turned) and _confidence(turned) > _confidence(best) + 0.05 else best
+    return max(attempts, key=_confidence)
 
 
 def _search_tight(detector: Detector, pixels: Pixels, scale: float) -> list[Face]:
