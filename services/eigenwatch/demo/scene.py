@@ -82,4 +82,5 @@ class Scene:
     def _infrared(self, frame: Pixels) -> Pixels:
         soft = cv2.GaussianBlur(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), (0, 0), NIGHT_BLUR)
         noise = self._random.integers(-4, 5, soft.shape, np.int16)
-        return cv2.cvtColor(cv2.convertScaleAbs(0.6 * soft + noise), cv2.COLOR_GRAY2BGR)
+        dim: Pixels = cv2.convertScaleAbs(0.6 * soft + noise)
+        return cv2.cvtColor(dim, cv2.COLOR_GRAY2BGR)
