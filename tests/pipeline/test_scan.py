@@ -77,6 +77,17 @@ def test_a_track_that_jumps_to_another_person_is_split(site, tmp_path, cast, sec
     assert np.allclose([visits[0].end, visits[1].start], 3, atol=0.4)
 
 
+def test_somebody_who_takes_anothers_place_after_a_pause_does_not_lengthen_their_visit(site, tmp_path, cast):
+    def relay(frame, time):
+        return (
+            frame if 2 <= time < 3.7 else paste(frame, cast["Ann" if time < 2 else "Bob"][1], 200 + int(20 * time), 100)
+        )
+
+    first, second = site.scan(write_video(tmp_path / "a.mp4", scene([], 6, relay))).visits
+    assert (first.person, second.person) == ("Ann", "Bob")
+    assert np.allclose([first.end, second.start], [2, 3.7], atol=LONGEST_GAP)
+
+
 def test_a_person_standing_still_is_one_visit(site, tmp_path, cast):
     def stand(frame, time):
         return (

@@ -120,11 +120,11 @@ class Detect:
 
     def _continue(self, scene: Scene, following: Following, frame: Frame, face: Found, index: int) -> Iterator[Faces]:
         if newcomer := admit(self._stack, following, face.crop(self._stack.detector, frame), frame.time):
-            changed = following.doubt_at - halfway(following.doubt_at - following.trusted_at)
-            following.track.end, following.doubt = changed, None
+            margin = halfway(following.doubt_at - following.trusted_at)
+            following.track.end, following.doubt = following.trusted_at + margin, None
             yield from self._end(scene, [following])
             following = self._begin(scene, frame, index, newcomer.box, following.doubt_at)
-            following.track.start = changed
+            following.track.start -= margin
             following.keep(newcomer, self._stack.detector.sure)
             self._note(following, frame, face)
         elif self._trace:

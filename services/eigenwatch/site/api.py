@@ -127,7 +127,7 @@ class Site:
 
             with Runtime(self.parts.adapters.open_bus()) as runtime:
                 runtime.on_stop(report)
-                runtime.every("reporting", 0.1, report)
+                runtime.every("reporting", 0.05, report)
                 Services(self.parts, runtime, cameras).start(SERVICES)
                 while not (runtime.done.wait(0.1) or (stop and stop.is_set())):
                     pass
