@@ -3,7 +3,7 @@
 import io
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,3 +80,9 @@ def photo_files(path: Path, *, below: bool = True) -> Iterator[Path]:
         for file in map(Path, sorted(files)):
             if not is_clutter(file) and file.suffix.lower() not in CLUTTER_SUFFIXES:
                 yield folder / file
+
+
+def given_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """The files at or below each path. A folder with none stands for itself, so that it can be reported."""
+    for path in paths:
+        yield from [*photo_files(path)] or [path]

@@ -18,7 +18,7 @@ from eigenwatch.learning.model import Model
 from eigenwatch.looks import Box, Look
 from eigenwatch.names import name_key, normal_form
 from eigenwatch.parallel import in_parallel
-from eigenwatch.photos import is_clutter, photo_files
+from eigenwatch.photos import given_files, is_clutter, photo_files
 from eigenwatch.storage import tables
 from eigenwatch.storage.people import ensure_person, names_of
 from eigenwatch.storage.samples import active_samples, save_sample
@@ -70,9 +70,7 @@ def submissions_in(folder: Path) -> list[Submission]:
     people = sorted(path for path in folder.iterdir() if path.is_dir() and not is_clutter(path))
     if not people:
         raise InputError(f"{folder}: it has no folder for any person; for one person's photos use --name")
-    found = [
-        Submission(person.name, str(file), file) for person in people for file in [*photo_files(person)] or [person]
-    ]
+    found = [Submission(person.name, str(file), file) for person in people for file in given_files([person])]
     return found + [Submission("", str(file), file) for file in photo_files(folder, below=False)]
 
 

@@ -18,7 +18,7 @@ from eigenwatch.gallery.rejudging import rejudge
 from eigenwatch.gallery.rollback import roll_back
 from eigenwatch.messages import Verdict
 from eigenwatch.names import clean_name
-from eigenwatch.photos import photo_files
+from eigenwatch.photos import given_files
 from eigenwatch.record.upkeep import keep_up
 from eigenwatch.retrain.run import Retrained, run_retrain
 from eigenwatch.settings import Camera, load_settings
@@ -72,7 +72,7 @@ class Site:
         if name is None:
             photos = [photo for path in paths for photo in enrolment.submissions_in(Path(path))]
         else:
-            files = [file for path in map(Path, paths) for file in [*photo_files(path)] or [path]]
+            files = given_files(map(Path, paths))
             photos = [Submission(clean_name(name), str(file), file) for file in files]
         done = iter(range(1, len(photos) + 1))
         result = enrolment.enrol(self._gallery, photos, lambda: progress(next(done) / len(photos)))

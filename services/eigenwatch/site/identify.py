@@ -8,7 +8,7 @@ from eigenwatch.errors import InputError
 from eigenwatch.gallery.portraits import PhotoFace, faces_in
 from eigenwatch.messages import Judgement
 from eigenwatch.parallel import in_parallel
-from eigenwatch.photos import photo_files
+from eigenwatch.photos import given_files
 from eigenwatch.recognize.photos import judge_photo, photo_entries
 from eigenwatch.site.results import IdentifiedFace, Skipped
 from eigenwatch.storage.buffer import Entry
@@ -38,7 +38,7 @@ def judge_photos(parts: Parts, paths: Sequence[Path], *, entries: bool) -> Itera
         kept = photo_entries(published, str(file), faces, judgements) if entries else []
         return JudgedPhoto(str(file), faces, judgements, kept)
 
-    return in_parallel(judge, (file for path in paths for file in [*photo_files(path)] or [path]))
+    return in_parallel(judge, given_files(paths))
 
 
 def identify(parts: Parts, paths: Sequence[Path], keep: bool) -> Iterator[IdentifiedFace | Skipped]:

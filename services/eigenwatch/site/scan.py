@@ -11,7 +11,7 @@ from eigenwatch.errors import InputError
 from eigenwatch.ingest.recording import Recording
 from eigenwatch.looks import Box
 from eigenwatch.names import MAX_NAME_LENGTH
-from eigenwatch.photos import photo_files
+from eigenwatch.photos import given_files
 from eigenwatch.settings import Camera, checked
 from eigenwatch.site.results import Scan, ScannedVisit, Skipped
 from eigenwatch.wiring.parts import Parts
@@ -30,7 +30,7 @@ class ScanOptions:
 def scan(
     parts: Parts, paths: Sequence[Path], options: ScanOptions, stop: threading.Event, progress: Callable[[float], None]
 ) -> Scan:
-    files = list(dict.fromkeys(file for path in paths for file in [*photo_files(path)] or [path]))
+    files = list(dict.fromkeys(given_files(paths)))
     _check_annotation(options.annotate, files)
     opened = list(_open(parts, files, options))
     recordings = [each for each in opened if isinstance(each, Recording)]
