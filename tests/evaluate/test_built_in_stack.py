@@ -41,7 +41,7 @@ def test_signers_are_steady_and_apart_and_a_printed_skull_is_no_face(test_data):
             for face in STACK.detector.find(frame, 36):
                 if face.confidence >= STACK.detector.sure:
                     assert same_face(face.box, (240, 40, 160, 170))
-                    vectors.append(STACK.encoder.encode(cut_face(STACK.detector, frame, face).crop))
+                    vectors.append(STACK.encoder.encode(cut_face(frame, STACK.detector.refine(frame, face)).crop))
         assert len(vectors) >= 0.9 * len(frames)
         looks.append(np.array(vectors))
     for own in looks:

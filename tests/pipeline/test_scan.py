@@ -50,6 +50,28 @@ def test_a_sub_stream_gives_the_same_visits_whatever_the_keyframes(site, tmp_pat
     assert np.allclose([(v.start, v.end) for v in visits], [(w.start, w.end) for w in walks], atol=LONGEST_GAP)
 
 
+@pytest.mark.parametrize("keyframe_seconds", [1, 2])
+@pytest.mark.parametrize("widths_a_second", [3, 6, 9])
+def test_somebody_crossing_the_view_is_one_visit_whenever_they_enter(
+    site, tmp_path, cast, keyframe_seconds, widths_a_second
+):
+    starts, speed = (2.1, 7.35, 12.6, 17.85), 70 * widths_a_second
+
+    def cross(frame, time):
+        wide = cv2.resize(frame, (960, 360))
+        crossing = [start for start in starts if 0 <= time - start < 1.3]
+        return paste(wide, cast["Ann"][1], int(speed * (time - crossing[0])), 100) if crossing else wide
+
+    video = write_video(tmp_path / "a.mp4", scene([], 22, cross), keyframe_seconds=keyframe_seconds)
+    assert seen(site, video) == ["Ann"] * len(starts)
+
+
+def test_a_still_person_stays_until_the_recording_ends(site, tmp_path, cast):
+    frames = scene([], 5.9, lambda frame, time: paste(frame, cast["Ann"][1], 250, 100))
+    (visit,) = site.scan(write_video(tmp_path / "a.mp4", frames)).visits
+    assert (visit.person, visit.end) == ("Ann", pytest.approx(5.9, abs=0.05))
+
+
 def test_scan_changes_nothing_unless_asked_and_keeps_a_file_once(site, tmp_path, walks):
     video = write_video(tmp_path / "door.mp4", scene(walks, 15))
     site.scan(video)

@@ -66,4 +66,4 @@ def test_stillness_never_ends_a_track_but_a_miss_does():
     assert (track.is_lost(3600), track.end, track.is_moving) == (False, 3600, False)
     track.miss(3601)
     track.stay(3602)
-    assert (track.is_lost(3602), track.is_lost(3601 + PATIENCE), track.end) == (False, True, 3600.3)
+    assert (track.is_lost(3602), track.is_lost(3601 + PATIENCE), track.end) == (False, True, 3600.35)

@@ -4,10 +4,12 @@ import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from onnx import numpy_helper, parser
 
 from eigenwatch.photos import read_photo
 from eigenwatch.vision.align import LANDMARKS, align, similarity, transformed
-from eigenwatch.vision.motion import Motion, merged
+from eigenwatch.vision.motion import Motion, merged, pace
+from eigenwatch.vision.rewrite import rewrite
 from eigenwatch.vision.stack import neural_stack, weight_files
 
 
@@ -73,3 +75,29 @@ def test_the_rewritten_encoder_gives_the_published_ones_vectors(weights, orl):
     plain = onnxruntime.InferenceSession(weight_files(weights)[1])
     expected = plain.run(None, {plain.get_inputs()[0].name: cv2.dnn.blobFromImage(crop, swapRB=True)})[0][0]
     assert np.allclose(neural_stack(weights).encoder.encode(crop), expected / np.linalg.norm(expected), atol=1e-4)
+
+
+def test_rewriting_keeps_the_results_whatever_reads_an_activation(tmp_path):
+    random = np.random.default_rng(0)
+    shapes = {"first": (8, 3, 3, 3), "slope": (8, 1, 1), "second": (8, 8, 1, 1)}
+    constants = [numpy_helper.from_array(random.normal(size=shape).astype("f4"), key) for key, shape in shapes.items()]
+    model = parser.parse_model("""
+        <ir_version: 7, opset_import: ["" : 11]>
+        net (float[1, 3, 9, 9] x) => (float[1, 8, 7, 7] y) {
+            a = Conv(x, first)
+            b = PRelu(a, slope)
+            c = Conv(b, second)
+            d = Add(b, c)
+            y = PRelu(d, slope)
+        }""")
+    model.graph.initializer.extend(constants)
+    (path := tmp_path / "net.onnx").write_bytes(model.SerializeToString())
+    given = {"x": random.normal(size=(1, 3, 9, 9)).astype("f4")}
+    before, after = (onnxruntime.InferenceSession(net).run(None, given)[0] for net in (path, rewrite(path, False)))
+    assert np.allclose(before, after, atol=1e-4)
+
+
+@given(st.integers(-60, 60), st.integers(0, 10))
+def test_pace_counts_going_sideways_and_not_growing(step, growth):
+    swept = (100 + min(step, 0) - growth, 50, 140 + max(step, 0) + growth, 150 + 9 * growth)
+    assert pace([(100, 50, 140, 150)], [swept]) == pytest.approx(abs(step) / 40)

@@ -44,14 +44,11 @@ def identify(
     as_json: JsonOption = False,
 ) -> None:
     """Name the faces in photos."""
-    from eigenwatch.photos import photo_files
     from eigenwatch.site import Skipped
 
-    rows, seen, skipped = [], set(), 0
-    total = max(1, sum(1 for path in paths for _ in photo_files(path)))
+    rows, skipped = [], 0
     with shared.open_site(site) as opened, shared.progress_bar("Identifying") as progress:
-        for face in opened.identify(*paths, keep=keep):
-            seen.add(face.file)
+        for face in opened.identify(*paths, keep=keep, progress=progress):
             if isinstance(face, Skipped):
                 skipped += 1
                 say(f"{face.file}: {face.reason}")
@@ -59,7 +56,6 @@ def identify(
                 emit(vars(face))
             else:
                 rows.append((face.file, face.person or f"({face.verdict})", face.score, [round(x) for x in face.box]))
-            progress(len(seen) / total)
     if rows:
         table(("File", "Person", "Score", "Box"), rows)
     shared.finish(skipped)

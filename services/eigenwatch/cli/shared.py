@@ -1,6 +1,7 @@
 """What the commands have in common: options, output and stopping. Nothing heavy is imported at the top."""
 
 import contextlib
+import gc
 import json
 import logging
 import re
@@ -28,8 +29,11 @@ UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"
 
 
 def open_site(folder: Path | None, **settings: Any) -> "Site":
+    gc.disable()  # the libraries' objects last as long as the process, so collections need never visit them
     from eigenwatch.site import Site
 
+    gc.freeze()
+    gc.enable()
     return Site(folder, **settings)
 
 

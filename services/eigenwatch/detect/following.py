@@ -4,6 +4,8 @@ import msgspec
 import numpy as np
 
 from eigenwatch.messages import Crop
+from eigenwatch.vision.align import LANDMARKS
+from eigenwatch.vision.detection import Detection
 from eigenwatch.vision.quality import quality
 from eigenwatch.vision.tracker import Track
 
@@ -36,12 +38,17 @@ class Following(msgspec.Struct):
     """A crop that looked like somebody else, held until the next one says whether it was."""
     doubt_at: float = 0
     trusted_at: float = 0
+    landmarks: list[list[float]] = msgspec.field(default_factory=LANDMARKS.tolist)
+    """From the corner of its box, when it was last surely seen."""
     is_fixture: bool | None = None
     """Whether it is a poster that already had its visit. None until checked."""
 
-    def keep(self, crop: Crop, sure: float) -> None:
-        self.sure_looks += crop.traits.confidence >= sure
+    def keep(self, crop: Crop) -> None:
         self.crops = sorted([*self.crops, crop], key=crop_quality, reverse=True)[:BEST_CROPS]
+
+    def expected(self, time: float) -> Detection:
+        box = self.track.expected(time)
+        return Detection(box, np.add(self.landmarks, box[:2]), 1)
 
     def share_frame(self, ids: list[str]) -> None:
         new = [other for other in ids if other != self.id and other not in self.beside]

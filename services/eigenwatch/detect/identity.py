@@ -14,6 +14,7 @@ from eigenwatch.vision.stack import Stack
 # One minus the correlation of two thumbnails. Above the first the encoder is asked, if the track is steady;
 # above the second it always is.
 SUSPICIOUS = (0.08, 0.25)
+FAINT, CLEARER = 0.25, 1.5  # below this quality, a crop so many times as good differs for that reason alone
 
 
 def _appearance(crop: Crop) -> Floats:
@@ -23,14 +24,15 @@ def _appearance(crop: Crop) -> Floats:
 
 def admit(stack: Stack, following: Following, crop: Crop, time: float) -> Crop | None:
     """Gives the crop to the track. If the track is now somebody else, returns their first crop instead."""
-    sure = stack.detector.sure
-    if crop_quality(crop) < GOOD / 2 or crop.traits.confidence < sure:  # too poor to tell people apart
+    is_sure = crop.traits.confidence >= stack.detector.sure
+    following.sure_looks += is_sure  # a face was there, whoever's it turns out to be
+    if crop_quality(crop) < GOOD / 2 or not is_sure:  # too poor to tell people apart
         if following.appearance is None:
-            following.keep(crop, sure)
+            following.keep(crop)
         return None
     appearance, doubt = _appearance(crop), following.doubt
     change = 0 if following.appearance is None else 1 - float(appearance @ following.appearance)
-    if change > np.clip(3 * following.usual_change, *SUSPICIOUS):
+    if change > np.clip(3 * following.usual_change, *SUSPICIOUS) and not _outshines(crop, following.crops[0]):
         verdict = _compare(stack.encoder, following.crops[0], doubt, crop) if doubt else "unsure"
         if verdict == "someone else":
             return doubt
@@ -39,7 +41,7 @@ def admit(stack: Stack, following: Following, crop: Crop, time: float) -> Crop |
             return None
     following.usual_change += (change - following.usual_change) / 3 if change else 0
     following.doubt, following.appearance, following.trusted_at = None, appearance, time
-    following.keep(crop, sure)
+    following.keep(crop)
     return None
 
 
@@ -49,7 +51,11 @@ def settle(stack: Stack, following: Following) -> None:
     if doubt and crop_quality(doubt) > crop_quality(best):
         apart = 1 - encode(best.picture.pixels) @ encode(doubt.picture.pixels)
         if apart <= _allowed(stack.encoder, best, doubt):
-            following.keep(doubt, stack.detector.sure)
+            following.keep(doubt)
+
+
+def _outshines(crop: Crop, best: Crop) -> bool:
+    return crop_quality(best) < min(FAINT, crop_quality(crop) / CLEARER)
 
 
 def _allowed(encoder: Encoder, *crops: Crop) -> float:

@@ -10,7 +10,7 @@ from eigenwatch.detect.following import Following
 from eigenwatch.detect.identity import admit, settle
 from eigenwatch.detect.search import Found, covering, search
 from eigenwatch.looks import Box
-from eigenwatch.messages import Faces, Frame, StreamEnd
+from eigenwatch.messages import Crop, Faces, Frame, StreamEnd
 from eigenwatch.names import derived_id
 from eigenwatch.vision.detection import same_face
 from eigenwatch.vision.stack import Stack
@@ -19,6 +19,7 @@ from eigenwatch.vision.tracker import Track, halfway, is_in_place, match
 MOST_TRACKS = 200
 MOST_FIXTURES = 32
 RIVAL_SECONDS = 5
+DOUBT = 0.1  # below the confidence that the detector is sure at
 FIXTURE_SECONDS = 72 * 3600
 
 
@@ -82,8 +83,7 @@ class Detect:
         time = frame.time
         scene.fixtures = [fixture for fixture in scene.fixtures if time - fixture.seen < FIXTURE_SECONDS]
         yield from self._end(scene, [following for following in scene.followed if following.is_over(time)])
-        tracks = [following.track for following in scene.followed]
-        found = search(self._stack.detector, frame, [track.expected(time) for track in tracks]) if frame.regions else []
+        found = search(self._stack.detector, frame, [following.expected(time) for following in scene.followed])
         whole = [face for face in found if face.is_whole]
         # A face whose place did not change is still there, and cannot be one found elsewhere.
         examined = [
@@ -93,7 +93,7 @@ class Detect:
             or covering(frame, following.track.box)
             or any(same_face(following.track.box, face.box) for face in whole)
         ]
-        doubtful = {index for index, face in enumerate(whole) if face.is_doubtful}
+        doubtful = {index for index, face in enumerate(whole) if self._is_doubtful(face)}
         matched = match([following.track for following in examined], [face.box for face in whole], time, doubtful)
         for index, following in enumerate(examined):
             if index in matched:
@@ -113,23 +113,31 @@ class Detect:
         scene.followed.append(following)
         return following
 
-    def _note(self, following: Following, frame: Frame, face: Found) -> None:
-        admit(self._stack, following, face.crop(self._stack.detector, frame), frame.time)
+    def _note(self, following: Following, frame: Frame, face: Found) -> Crop | None:
+        """Gives the face to the track, or returns the first crop of whoever has taken its place."""
+        if newcomer := admit(self._stack, following, face.crop, frame.time):
+            return newcomer
+        if face.confidence >= self._stack.detector.sure:
+            following.landmarks = (face.landmarks - face.box[:2]).tolist()
         if self._trace:
             self._trace(following.id, frame.time, face.box)
+        return None
 
     def _continue(self, scene: Scene, following: Following, frame: Frame, face: Found, index: int) -> Iterator[Faces]:
-        if newcomer := admit(self._stack, following, face.crop(self._stack.detector, frame), frame.time):
+        if newcomer := self._note(following, frame, face):
             margin = halfway(following.doubt_at - following.trusted_at)
             following.track.end, following.doubt = following.trusted_at + margin, None
             yield from self._end(scene, [following])
             following = self._begin(scene, frame, index, newcomer.box, following.doubt_at)
             following.track.start -= margin
-            following.keep(newcomer, self._stack.detector.sure)
+            following.keep(newcomer)
+            following.sure_looks = 1
             self._note(following, frame, face)
-        elif self._trace:
-            self._trace(following.id, frame.time, face.box)
-        following.track.hit(face.box, frame.time, doubtful=face.is_doubtful)
+        following.track.hit(face.box, frame.time, doubtful=self._is_doubtful(face))
+
+    def _is_doubtful(self, face: Found) -> bool:
+        """By the second, close look: the first is too coarse to tell a dim face from a shirt."""
+        return face.confidence < self._stack.detector.sure - DOUBT
 
     def _announce(self, scene: Scene, time: float) -> Iterator[Faces]:
         faces = [following for following in scene.followed if following.is_face]

@@ -20,8 +20,8 @@ from eigenwatch.names import name_key, normal_form
 from eigenwatch.parallel import in_parallel
 from eigenwatch.photos import given_files, is_clutter, photo_files
 from eigenwatch.storage import tables
-from eigenwatch.storage.people import ensure_person, names_of
-from eigenwatch.storage.samples import active_samples, save_sample
+from eigenwatch.storage.people import ensure_people, names_of
+from eigenwatch.storage.samples import Pictured, active_samples, save_samples
 from eigenwatch.vision.faces import Face
 from eigenwatch.vision.quality import flaw
 
@@ -55,7 +55,8 @@ class Enrolment:
 
 class _Examined(NamedTuple):
     outcome: Outcome
-    faces: list[PhotoFace]
+    faces: dict[str, PhotoFace]
+    """By id."""
     subject: PhotoFace | None
     """The one that dominates."""
 
@@ -95,12 +96,11 @@ def enrol(
             if subject and counts[name_key(submission.name)] == 1:  # no other photo could overrule it
                 faces = [subject]
             candidates = [encoded(stack, face, portrait_of(photo, face)) for face in faces]
-            return _Examined(
-                outcome, candidates, next((c for c in candidates if subject and c.box == subject.box), None)
-            )
+            chosen = next((each for each in candidates if subject and each.box == subject.box), None)
+            return _Examined(outcome, {each.id: each for each in candidates}, chosen)
         except InputError as error:
             outcome.reason = str(error)
-            return _Examined(outcome, [], None)
+            return _Examined(outcome, {}, None)
         finally:
             progress()
 
@@ -147,17 +147,21 @@ def _take(
     # The plainest photos first, so that they can tell which face is meant in the others.
     for outcome, faces, subject in sorted(photos, key=lambda photo: (len(photo.faces) > 1, photo.subject is None)):
         looks = theirs[name_key(outcome.name)]
-        face = _matching(model, faces, list(looks.values())) or subject
+        face = _matching(model, list(faces.values()), list(looks.values())) or subject
         if face is None:
             outcome.reason = f"{len(faces)} faces, and none clearly the subject; crop it, or add a photo of them alone"
         elif face.id in looks:
             outcome.status = "already enrolled"
         else:
-            sample = Sample(face.id, ensure_person(change.connection, outcome.name), face.look, "enrolled")
-            save_sample(change.connection, sample, face.crop.jpeg, outcome.file, face.portrait)
             looks[face.id], outcome.status = face.look, "taken"
-            taken.append((outcome, sample))
-    return taken
+            taken.append((outcome, face))
+    people = ensure_people(change.connection, [outcome.name for outcome, _ in taken])
+    pictured = [
+        Pictured(Sample(face.id, person, face.look, "enrolled"), face.crop.jpeg, outcome.file, face.portrait)
+        for (outcome, face), person in zip(taken, people, strict=True)
+    ]
+    save_samples(change.connection, pictured)
+    return [(outcome, each.sample) for (outcome, _), each in zip(taken, pictured, strict=True)]
 
 
 def _matching(model: Model, faces: list[PhotoFace], looks: list[Look]) -> PhotoFace | None:
@@ -172,6 +176,8 @@ def _warn_of_lookalikes(change: Change, model: Model, known: list[Sample], taken
     for start in range(0, len(taken), 256):
         rows = slice(len(known) + start, len(known) + start + 256)
         closest = np.where(owners[rows, None] == owners, -2, vectors[rows] @ vectors.T).argmax(1)
-        for (outcome, sample), other in zip(taken[start : start + 256], (everyone[i] for i in closest), strict=True):
-            if other.person != sample.person and model.same_person(sample.look, [other.look])[0]:
+        others = [everyone[index] for index in closest]
+        alike = model.same_in_pairs([sample.look for sample in everyone[rows]], [other.look for other in others])
+        for (outcome, sample), other, is_alike in zip(taken[start : start + 256], others, alike, strict=True):
+            if is_alike and other.person != sample.person:
                 outcome.warning = f"looks like {names_of(change.connection, [other.person])[other.person]}"

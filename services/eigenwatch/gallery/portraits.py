@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from eigenwatch.codec import Picture
@@ -25,7 +26,7 @@ class PhotoFace:
     crop: Picture
     portrait: bytes | None = None
 
-    @property
+    @cached_property
     def id(self) -> str:
         """The same for the same face in the same photo, wherever its file is."""
         return derived_id(self.crop.jpeg)

@@ -16,6 +16,7 @@ from eigenwatch.ingest.planes import Planes
 from eigenwatch.ingest.source import MAX_FRAME_MEGAPIXELS, Packet
 
 STEP = 0.19  # seconds between looks at a moving scene
+SLACK = 0.005  # seconds by which timestamps are rounded
 LONGEST_REORDER = 8  # packets
 CAN_JUMP = {"h264", "hevc", "mjpeg"}  # a second decoder needs nothing but the first one's extradata
 
@@ -32,7 +33,7 @@ class Reel:
         self._decoded: deque[Planes] = deque(maxlen=int(memory / STEP) + 2)
         self._fed_in_vain = 0
         self._turns: int | None = None
-        self._previous_look = self._last_look = self._last_key = float("-inf")
+        self._last_look = self._last_key = float("-inf")
         self.keyframe_seconds = 0.0
 
     def hold(self, packet: Packet) -> None:
@@ -47,12 +48,13 @@ class Reel:
         """Whether to look now. Looks gather at keyframes, which need no other packet, and stop `gap` before one."""
         if self._fed_in_vain or self._turns is None:
             return True
-        since, has_groups = packet.time - self._last_look, self.keyframe_seconds > STEP
+        since, has_groups = packet.time - self._last_look + SLACK, self.keyframe_seconds > STEP
         if packet.is_key and has_groups:
             return since >= STEP / 2
         to_key = self._last_key + self.keyframe_seconds - packet.time
-        key_will_do = has_groups and -STEP / 2 < to_key < max(STEP / 2, gap - since)
-        return since >= interval - 0.001 and not key_will_do
+        if has_groups and -STEP / 2 < to_key < max(STEP / 2, gap + SLACK):
+            return to_key >= STEP / 2 and since >= STEP and since + to_key > gap + STEP / 2
+        return since >= interval
 
     def latest(self, *, final: bool = False) -> Planes | None:
         """The newest frame, or None if the decoder wants more packets first."""
@@ -60,26 +62,25 @@ class Reel:
             self._jumped, self._decoded = [], deque(maxlen=self._decoded.maxlen)
             self._jump()
         packets, self._held = self._held, []
-        newest = None
-        for planes, is_step in _paced(self._decode(self._decoder, packets, drain=final), self._last_look):
-            newest = planes
-            if is_step:
-                self._decoded.append(planes)
+        newest, kept = None, self._last_look
+        for newest in self._decode(self._decoder, packets, drain=final):
+            if newest.time - kept >= STEP - SLACK:
+                kept = newest.time
+                self._decoded.append(newest)
         if newest is None:
             self._fed_in_vain += 1
             if self._jumped and self._fed_in_vain > LONGEST_REORDER:  # its keyframes are not whole pictures
                 self._can_jump = False
             return None
         self._fed_in_vain = 0
-        self._previous_look, self._last_look = self._last_look, packets[-1].time if packets else newest.time
+        self._last_look = packets[-1].time if packets else newest.time
         return newest
 
-    def passed_over(self, latest: Planes, gap: float) -> Iterator[Planes]:
-        """Frames between the previous look and `latest`, a step apart. The last may be `gap` before a keyframe."""
-        needed = [packet for packet in self._jumped if packet.time < latest.time - gap + STEP / 2]
-        jumped = self._decode(self._spare, needed, drain=True) if needed else ()
-        for planes, is_step in _paced(itertools.chain(jumped, self._decoded), self._previous_look):
-            if is_step and STEP / 2 <= latest.time - planes.time <= self._memory:
+    def passed_over(self, latest: Planes) -> Iterator[Planes]:
+        """Frames between the previous look and `latest`. Those that were jumped are decoded only as they are taken."""
+        jumped = self._decode(self._spare, self._jumped, drain=True) if self._jumped else ()
+        for planes in itertools.chain(jumped, self._decoded):
+            if STEP / 2 <= latest.time - planes.time <= self._memory:
                 yield planes
 
     def _jump(self) -> None:
@@ -112,11 +113,3 @@ class Reel:
                     self._turns = round(frame.rotation / 90) % 4
                 if frame.pts is not None:
                     yield Planes(frame, self._turns)
-
-
-def _paced(frames: Iterable[Planes], since: float) -> Iterator[tuple[Planes, bool]]:
-    """Each frame, and whether it is a step after the last one that was."""
-    for planes in frames:
-        if is_step := planes.time - since >= STEP - 0.001:
-            since = planes.time
-        yield planes, is_step

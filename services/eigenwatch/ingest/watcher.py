@@ -5,14 +5,16 @@ from collections.abc import Iterator
 
 from eigenwatch.codec import Picture
 from eigenwatch.ingest.planes import Planes
-from eigenwatch.ingest.reel import STEP, Reel
+from eigenwatch.ingest.reel import SLACK, STEP, Reel
 from eigenwatch.ingest.sentry import Sentry
 from eigenwatch.ingest.source import Packet, Source
 from eigenwatch.messages import Frame, Region
 from eigenwatch.settings import Camera
 from eigenwatch.vision.motion import Change, Motion, Rectangle, merged, overlap, pace
 
-CALM_GAP = 0.62  # of the shortest visit: how long before a keyframe the looks at a calm scene may end
+# A calm scene is looked at less often, and not at all shortly before a keyframe, whose packets are then never decoded.
+CALM_STEP = 0.31  # seconds; a brisk walker who is not yet known to be one stays within the tracker's reach
+CALM_GAP = 0.68  # of the shortest visit
 BRISK = 1  # times its own size a second; what moves faster needs every look, or the tracker would lose it
 REFRESH = 30  # seconds between whole pictures, which settle any track whose leaving was missed
 SMALLEST_REGION = 16
@@ -24,23 +26,29 @@ class Watcher:
         self.reel = Reel(source.codec, shortest_visit + STEP)
         self._motion = Motion(camera.zones, camera.masks)
         self._indexes = itertools.count()
-        self._refresh_at = self._sent = self._alerted = float("-inf")
+        self._refresh_at = self._now = self._sent = self._alerted = float("-inf")
         self._lingering: list[Rectangle] = []
         self._size = (0, 0)
-        self._calm_gap, self._is_brisk = CALM_GAP * min(1, shortest_visit), False
+        self._calm_gap = CALM_GAP * min(1, shortest_visit)
+        self._calm_step = min(CALM_STEP, self._calm_gap)
+        self._is_awake = self._is_brisk = False
+        self._moving: list[Rectangle] = []
         self.sentry: Sentry | None = None
         self.latest: Planes | None = None
 
     def feed(self, packet: Packet) -> Iterator[Frame]:
         self.reel.hold(packet)
+        self._now = packet.time
         sentry = self.sentry if self.sentry and self.sentry.is_watching(packet.time) else None
         alerted = sentry is not None and sentry.moved > self._alerted
-        if alerted or self._is_awake:
-            due = self.reel.is_due(packet, STEP, 0 if self._is_brisk else self._calm_gap)
+        if self._is_awake and self._is_brisk:
+            due = self.reel.is_due(packet, STEP)
+        elif self._is_awake or alerted:
+            due = self.reel.is_due(packet, self._calm_step if self._is_awake else STEP, self._calm_gap)
         elif sentry and packet.time < self._refresh_at + (0 if packet.is_key else REFRESH):
             due = False
         else:
-            due = self.reel.is_due(packet, self._shortest_visit)
+            due = self.reel.is_due(packet, self._shortest_visit, self._shortest_visit)
         if due and (planes := self.reel.latest()):
             self._alerted = sentry.moved if sentry else self._alerted
             yield from self._look(planes)
@@ -48,27 +56,39 @@ class Watcher:
             yield self._frame(self._sent + self._shortest_visit, [])  # stays behind whatever a waking could send
 
     def finish(self) -> Iterator[Frame]:
-        if planes := self.reel.latest(final=True):
+        """A still scene's last moments are too few to hold a visit, and are not decoded."""
+        if self.latest and not self._is_awake and self._now - self._sent < self._shortest_visit:
+            yield self._frame(self._now, [])
+        elif planes := self.reel.latest(final=True):
             yield from self._look(planes)
 
     def refresh_soon(self) -> None:
         """For when frames were dropped, and with them perhaps somebody's leaving."""
         self._refresh_at = min(self._refresh_at, self._sent + 5)
 
-    @property
-    def _is_awake(self) -> bool:
-        return bool(self._lingering)
-
     def _look(self, planes: Planes) -> Iterator[Frame]:
         refresh = planes.time >= self._refresh_at
         change = self._motion.compare(planes.luma, everywhere=refresh)
         if change.lively and not self._is_awake and self.latest:
-            for earlier in self.reel.passed_over(planes, self._calm_gap):
-                yield from self._send(earlier, self._motion.compare(earlier.luma))
+            yield from self._catch_up(planes, change.lively)
             change = self._motion.compare(planes.luma, everywhere=refresh)
         if refresh:
             self._refresh_at = planes.time + REFRESH
         yield from self._send(planes, change)
+
+    def _catch_up(self, latest: Planes, woken_by: list[Rectangle]) -> Iterator[Frame]:
+        """Looks at what was passed over in sleep, as closely as it would have been watched."""
+        is_brisk = False
+        for planes in self.reel.passed_over(latest):
+            ahead = latest.time - planes.time
+            is_near = ahead <= self._calm_gap + SLACK
+            if planes.time - self._sent + SLACK >= (STEP if is_brisk or is_near else self._calm_step):
+                change = self._motion.compare(planes.luma)
+                yield from self._send(planes, change)
+                has_gone = any(not any(overlap(old, new) for new in woken_by) for old in change.lively)
+                is_brisk = is_brisk or has_gone or pace(change.lively, woken_by) > BRISK * ahead
+                if is_near and not is_brisk:
+                    return
 
     def _send(self, planes: Planes, change: Change) -> Iterator[Frame]:
         if planes.time <= self._sent:
@@ -80,8 +100,10 @@ class Watcher:
             for old in self._lingering
             if planes.size == self._size and not any(overlap(old, new) for new in change.rectangles)
         ]
-        self._is_brisk = pace(self._lingering, change.rectangles) > BRISK * (planes.time - self._sent)
-        self._lingering = change.rectangles if change.lively else []
+        self._is_brisk = pace(self._moving, change.lively) > BRISK * (planes.time - self._sent)
+        self._is_awake = bool(change.lively) and not self._motion.is_at_rest()
+        self._moving = change.lively if self._is_awake else []
+        self._lingering = change.lively
         self.latest, self._size = planes, planes.size
         rectangles = [self._in_pixels(cells, change) for cells in merged(change.rectangles + lingering)]
         yield self._frame(

@@ -69,6 +69,13 @@ class Model:
         same: Flags = space.faces([(other,) for other in others]).probes() @ template > space.same_person
         return same
 
+    def same_in_pairs(self, looks: Sequence[Look], others: Sequence[Look]) -> Flags:
+        """As `same_person`, for each look and its one counterpart."""
+        space = self.space(len(looks[0].vector))
+        first, second = (space.faces([(look,) for look in each]) for each in (looks, others))
+        same: Flags = np.einsum("ij,ij->i", second.probes(), space.templates(first)) > space.same_person
+        return same
+
     def _matches(self, verdicts: Verdicts) -> list[Match]:
         columns = verdicts.nearest, verdicts.score, verdicts.threshold, verdicts.named, verdicts.vetoed
         return [

@@ -7,16 +7,23 @@ from msgspec.structs import replace
 
 from eigenwatch.gallery.current import Published
 from eigenwatch.gallery.portraits import PhotoFace
+from eigenwatch.learning.model import Match
 from eigenwatch.messages import Judgement
 from eigenwatch.storage.buffer import Entry
 from eigenwatch.storage.ledger import OUTRANKED
 from eigenwatch.vision.quality import flaw
 
 
-def judge_photo(published: Published, faces: Sequence[PhotoFace]) -> list[Judgement]:
+def judge_photos(published: Published, photos: Sequence[Sequence[PhotoFace]]) -> list[list[Judgement]]:
+    """Many at once cost little more than one."""
+    matches = iter(published.model.judge_all([[face.look] for faces in photos for face in faces]))
+    return [_judge_photo(published, faces, [next(matches) for _ in faces]) for faces in photos]
+
+
+def _judge_photo(published: Published, faces: Sequence[PhotoFace], matches: Sequence[Match]) -> list[Judgement]:
     judgements = [
         published.unusable(problem) if (problem := flaw(face.look.traits)) else published.judgement(match)
-        for face, match in zip(faces, published.model.judge_all([[face.look] for face in faces]), strict=True)
+        for face, match in zip(faces, matches, strict=True)
     ]
     best = {judgement.person: judgement for judgement in sorted(judgements, key=lambda judgement: judgement.score)}
     return [each if not each.person or best[each.person] is each else replace(each, **OUTRANKED) for each in judgements]

@@ -23,7 +23,7 @@ from eigenwatch.record.upkeep import keep_up
 from eigenwatch.retrain.run import Retrained, run_retrain
 from eigenwatch.settings import Camera, load_settings
 from eigenwatch.settings.folder import site_folder
-from eigenwatch.site.identify import identify, judge_photos
+from eigenwatch.site.identify import identify, judged_batches
 from eigenwatch.site.results import IdentifiedFace, Scan, Skipped
 from eigenwatch.site.watch import VisitWatch
 from eigenwatch.storage.models import ModelInfo, list_models
@@ -79,9 +79,11 @@ class Site:
         rejudge(self._gallery)
         return result
 
-    def identify(self, *paths: PathLike, keep: bool = False) -> Iterator[IdentifiedFace | Skipped]:
+    def identify(
+        self, *paths: PathLike, keep: bool = False, progress: Callable[[float], None] = _ignore
+    ) -> Iterator[IdentifiedFace | Skipped]:
         """Each face in these photos or folders. With `keep` they join the unlabelled buffer."""
-        yield from identify(self.parts, [Path(path) for path in paths], keep)
+        yield from identify(self.parts, [Path(path) for path in paths], keep, progress)
         if keep:
             keep_up(self._gallery)
 
@@ -137,11 +139,11 @@ class Site:
         if unlabelled and not Path(unlabelled).exists():
             raise InputError(f"{unlabelled}: no such folder")
         entries = []
-        for photo in judge_photos(self.parts, [Path(unlabelled)], entries=True) if unlabelled else ():
-            if isinstance(photo, Skipped):
-                skipped(photo)
-            else:
+        for batch in judged_batches(self.parts, [Path(unlabelled)], entries=True) if unlabelled else ():
+            for photo in batch:
                 entries += photo.entries
+                if photo.problem:
+                    skipped(Skipped(photo.file, photo.problem))
         forget_overdue(self._gallery)
         result = run_retrain(self._gallery, entries)
         rejudge(self._gallery)

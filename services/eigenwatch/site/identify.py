@@ -1,6 +1,6 @@
 """`Site.identify`: from paths to named faces."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +9,14 @@ from eigenwatch.gallery.portraits import PhotoFace, faces_in
 from eigenwatch.messages import Judgement
 from eigenwatch.parallel import in_parallel
 from eigenwatch.photos import given_files
-from eigenwatch.recognize.photos import judge_photo, photo_entries
+from eigenwatch.recognize.photos import judge_photos, photo_entries
 from eigenwatch.site.results import IdentifiedFace, Skipped
 from eigenwatch.storage.buffer import Entry
+from eigenwatch.storage.database import batches
 from eigenwatch.storage.people import names_of
 from eigenwatch.wiring.parts import Parts
+
+BATCH = 32  # photos that share one match against the gallery and one transaction
 
 
 @dataclass(frozen=True)
@@ -22,35 +25,43 @@ class JudgedPhoto:
     faces: list[PhotoFace]
     judgements: list[Judgement]
     entries: list[tuple[Entry, bytes]]
+    problem: str
+    """Why it has no faces."""
 
 
-def judge_photos(parts: Parts, paths: Sequence[Path], *, entries: bool) -> Iterator[JudgedPhoto | Skipped]:
-    stack, published = parts.stack(), parts.current_model().published
+def judged_batches(
+    parts: Parts, paths: Sequence[Path], progress: Callable[[float], None] = lambda _: None, *, entries: bool
+) -> Iterator[list[JudgedPhoto]]:
+    stack, published, files = parts.stack(), parts.current_model().published, list(given_files(paths))
 
-    def judge(file: Path) -> JudgedPhoto | Skipped:
+    def examine(file: Path) -> tuple[str, list[PhotoFace], str]:
         try:
             if file.is_dir():
                 raise InputError("the folder holds no photos")
-            faces = faces_in(stack, file)
+            return str(file), faces_in(stack, file), ""
         except InputError as error:
-            return Skipped(str(file), str(error))
-        judgements = judge_photo(published, faces)
-        kept = photo_entries(published, str(file), faces, judgements) if entries else []
-        return JudgedPhoto(str(file), faces, judgements, kept)
+            return str(file), [], str(error)
 
-    return in_parallel(judge, given_files(paths))
+    for number, batch in enumerate(batches(in_parallel(examine, files), BATCH), 1):
+        judged = zip(batch, judge_photos(published, [faces for _, faces, _ in batch]), strict=True)
+        yield [
+            JudgedPhoto(file, faces, each, photo_entries(published, file, faces, each) if entries else [], problem)
+            for (file, faces, problem), each in judged
+        ]
+        progress(min(1, number * BATCH / len(files)))
 
 
-def identify(parts: Parts, paths: Sequence[Path], keep: bool) -> Iterator[IdentifiedFace | Skipped]:
-    names: dict[str, str] = {}
-    for photo in judge_photos(parts, paths, entries=keep):
-        if isinstance(photo, Skipped):
-            yield photo
-            continue
-        parts.gallery.buffer.put(kept for kept in photo.entries if kept[0].person or parts.settings.keep.unknown_people)
-        for face, judgement in zip(photo.faces, photo.judgements, strict=True):
-            if judgement.person and judgement.person not in names:
-                with parts.database.read() as connection:
-                    names |= names_of(connection, [judgement.person])
-            facts = {key: getattr(judgement, key) for key in ("verdict", "score", "threshold", "reason", "model")}
-            yield IdentifiedFace(file=photo.file, box=face.box, person=names.get(judgement.person or ""), **facts)
+def identify(
+    parts: Parts, paths: Sequence[Path], keep: bool, progress: Callable[[float], None]
+) -> Iterator[IdentifiedFace | Skipped]:
+    for batch in judged_batches(parts, paths, progress, entries=keep):
+        kept = (kept for photo in batch for kept in photo.entries)
+        parts.gallery.buffer.put(each for each in kept if each[0].person or parts.settings.keep.unknown_people)
+        with parts.database.read() as connection:
+            names = names_of(connection, {each.person for photo in batch for each in photo.judgements if each.person})
+        for photo in batch:
+            if photo.problem:
+                yield Skipped(photo.file, photo.problem)
+            for face, judgement in zip(photo.faces, photo.judgements, strict=True):
+                facts = {key: getattr(judgement, key) for key in ("verdict", "score", "threshold", "reason", "model")}
+                yield IdentifiedFace(file=photo.file, box=face.box, person=names.get(judgement.person or ""), **facts)

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, inspect, text
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
@@ -17,6 +17,7 @@ from eigenwatch.storage import tables
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 BUSY_SECONDS = 30
+Item = TypeVar("Item")
 
 
 class Database:
@@ -127,8 +128,8 @@ def _sqlite(url: URL | str, **options: Any) -> Database:
     return Database(engine)
 
 
-def batches(ids: Iterable[str]) -> Iterator[list[str]]:
-    """Few enough at a time for one statement's parameters."""
-    remaining = iter(ids)
-    while batch := list(itertools.islice(remaining, 500)):
+def batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
+    """By default, few enough at a time for one statement's parameters."""
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, size)):
         yield batch

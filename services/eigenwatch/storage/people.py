@@ -3,18 +3,16 @@
 import difflib
 import secrets
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, ScalarSelect, bindparam, func, select
+from sqlalchemy import Connection, ScalarSelect, func, select
 
 from eigenwatch.errors import NotFoundError
 from eigenwatch.names import clean_name, name_key
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.tables import people, samples, visits
-
-_ID_OF = select(people.c.id).where(people.c.name_key == bindparam("key"))
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ def person_named(connection: Connection, name: str) -> Person:
 
 
 def id_of(connection: Connection, name: str) -> str | None:
-    id: str | None = connection.scalar(_ID_OF, {"key": name_key(name)})
+    id: str | None = connection.scalar(select(people.c.id).where(people.c.name_key == name_key(name)))
     return id
 
 
@@ -79,8 +77,19 @@ def names_of(connection: Connection, ids: Iterable[str]) -> dict[str, str]:
 
 def ensure_person(connection: Connection, name: str) -> str:
     """The id of the person with this name, who is created if need be."""
-    if not (id := id_of(connection, name)):
-        id = secrets.token_hex(8)  # says nothing of the name, since it outlives a forgetting
-        values = {"id": id, "name": clean_name(name), "name_key": name_key(name), "created": time.time()}
-        connection.execute(people.insert(), values)
-    return id
+    return ensure_people(connection, [name])[0]
+
+
+def ensure_people(connection: Connection, names: Sequence[str]) -> list[str]:
+    keys, query = list(map(name_key, names)), select(people.c.name_key, people.c.id)
+    ids = {
+        key: id for batch in batches(keys) for key, id in connection.execute(query.where(people.c.name_key.in_(batch)))
+    }
+    rows = []
+    for name, key in zip(names, keys, strict=True):
+        if key not in ids:
+            ids[key] = secrets.token_hex(8)  # says nothing of the name, since it outlives a forgetting
+            rows.append({"id": ids[key], "name": clean_name(name), "name_key": key, "created": time.time()})
+    if rows:
+        connection.execute(people.insert(), rows)
+    return [ids[key] for key in keys]

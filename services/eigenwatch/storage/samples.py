@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -26,6 +26,13 @@ class SampleInfo:
     """The photo it came from. Without one, `id` is the visit it came from."""
 
 
+class Pictured(NamedTuple):
+    sample: Sample
+    crop: bytes
+    file: str | None = None
+    portrait: bytes | None = None
+
+
 def active_samples(connection: Connection, *conditions: Any) -> list[Sample]:
     query = select(*samples.c["id", "person", "look", "origin"]).where(samples.c.active, *conditions)
     rows = connection.execute(query.order_by(samples.c.person, samples.c.id))
@@ -44,14 +51,21 @@ def sample_crop(connection: Connection, person: str, id: str) -> bytes:
     return crop
 
 
-def save_sample(
-    connection: Connection, sample: Sample, crop: bytes, file: str | None = None, portrait: bytes | None = None
-) -> None:
-    delete_sample(connection, sample.person, sample.id)
-    known = {"person": sample.person, "id": sample.id, "origin": sample.origin, "look": pack(sample.look)}
-    printable = file and file.encode(errors="replace").decode()  # a file's name need not be UTF-8
-    extra = {"active": True, "created": time.time(), "file": printable, "crop": crop, "portrait": portrait}
-    connection.execute(samples.insert(), known | extra)
+def save_sample(connection: Connection, sample: Sample, crop: bytes, file: str | None = None) -> None:
+    save_samples(connection, [Pictured(sample, crop, file)])
+
+
+def save_samples(connection: Connection, pictured: Iterable[Pictured]) -> None:
+    """Each replaces any of the same person and id."""
+    rows = [
+        {"person": sample.person, "id": sample.id, "origin": sample.origin, "look": pack(sample.look)}
+        | {"active": True, "created": time.time(), "crop": crop, "portrait": portrait}
+        | {"file": file and file.encode(errors="replace").decode()}  # a file's name need not be UTF-8
+        for sample, crop, file, portrait in pictured
+    ]
+    if rows:
+        connection.execute(_DELETE, [{"person": row["person"], "id": row["id"]} for row in rows])
+        connection.execute(samples.insert(), rows)
 
 
 def delete_sample(connection: Connection, person: str, id: str) -> bool:

@@ -1,5 +1,7 @@
 """Five-point alignment to the 112 x 112 crop that every encoder takes."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -15,12 +17,19 @@ LANDMARKS = np.array(
 
 def similarity(source: Floats, target: Floats) -> Floats:
     """The 2 x 3 rotation, scale and shift that best takes one set of points to the other."""
-    start, end = source @ (1, 1j), target @ (1, 1j)
-    start_mean, end_mean = start.mean(), end.mean()
-    centred = start - start_mean
-    turn = np.vdot(centred, end - end_mean) / max(np.vdot(centred, centred).real, 1e-9)
+    # Plain numbers: for five points numpy's overhead is most of the time.
+    start, end = ([complex(x, y) for x, y in points.tolist()] for points in (source, target))
+    start_mean, end_mean = sum(start) / len(start), sum(end) / len(end)
+    spread = sum(abs(point - start_mean) ** 2 for point in start)
+    turn = sum((a - start_mean).conjugate() * b for a, b in zip(start, end, strict=True)) / max(spread, 1e-9)
     shift = end_mean - turn * start_mean
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def tilt(landmarks: Floats) -> float:
+    """How far the face leans, in radians."""
+    matrix = similarity(LANDMARKS, landmarks)
+    return math.atan2(matrix[1, 0], matrix[0, 0])
 
 
 def transformed(points: Floats, matrix: Floats) -> Floats:

@@ -23,9 +23,8 @@ class Face:
     traits: Traits
 
 
-def cut_face(detector: Detector, pixels: Pixels, found: Detection, scale: float = 1) -> Face:
+def cut_face(pixels: Pixels, refined: Detection, scale: float = 1) -> Face:
     """`scale` is the source's pixels for each of `pixels`."""
-    refined = detector.refine(pixels, found)
     crop = align(pixels, refined.landmarks)
     refined = refined.moved(scale)
     return Face(refined.box, crop, measure(crop, refined))
@@ -48,7 +47,7 @@ def _search(detector: Detector, pixels: Pixels, scale: float, across: int = 50) 
     """Looks for faces so small that `across` of them would span the picture."""
     side = max(pixels.shape[:2])
     found = distinct(detector.find(pixels, max(min(20, side / 12), side / across))[:MAX_FACES])
-    faces = [cut_face(detector, pixels, face, scale) for face in found]
+    faces = [cut_face(pixels, detector.refine(pixels, face), scale) for face in found]
     return [face for face in faces if face.traits.confidence > detector.sure - 0.2]
 
 

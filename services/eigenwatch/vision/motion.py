@@ -18,6 +18,7 @@ LEAST_CHANGE, MOST_NOISE = 10, 25  # grey levels
 REACH = 3  # cells within which two changes are one thing
 MARGIN = 2  # more cells, so that a face at the edge of a change is whole
 LEAST_CELLS = 4
+LEAST_SIDE = 5  # cells; the smallest face that is searched for is as tall
 LIVELY_CELLS = 7  # in both directions: more than a line of a camera's clock, less than a head
 MOST_REGIONS = 12
 
@@ -25,8 +26,8 @@ MOST_REGIONS = 12
 @dataclass(frozen=True)
 class Change:
     rectangles: list[Rectangle]
-    lively: bool
-    """Something as large as a person moved."""
+    lively: list[Rectangle]
+    """Where something as large as a person moved."""
     cells: Pixels
 
 
@@ -36,7 +37,7 @@ class Motion:
     def __init__(self, zones: Sequence[Polygon] = (), masks: Sequence[Polygon] = ()) -> None:
         self._zones, self._masks = zones, masks
         self._seen: Pixels = np.zeros((0, 0), np.uint8)
-        self._area = self._seen
+        self._area = self._rest = self._seen
 
     def compare(self, luma: Pixels, *, everywhere: bool = False) -> Change:
         """Remembers nothing: `accept` does."""
@@ -44,14 +45,9 @@ class Motion:
         if cells.shape != self._area.shape:
             self._area = area_mask(cells.shape, self._zones, self._masks)
         if cells.shape != self._seen.shape:
-            return Change([self._whole()], True, cells)
-        difference = cv2.absdiff(cells, self._seen)
-        threshold = min(
-            MOST_NOISE, max(LEAST_CHANGE, 4 * cv2.mean(cv2.threshold(difference, 8, 0, cv2.THRESH_TRUNC)[1])[0])
-        )
-        changed = cv2.threshold(difference, threshold, 255, cv2.THRESH_BINARY)[1] & self._area
-        found = _blobs(changed) if cv2.countNonZero(changed) >= LEAST_CELLS else []
-        lively = any(min(right - left, bottom - top) >= LIVELY_CELLS for left, top, right, bottom in found)
+            return Change([self._whole()], [self._whole()], cells)
+        found = self._differences(cells, self._seen)
+        lively = merged([_grown(blob, cells.shape) for blob in found if _is_lively(blob)])
         rectangles = [self._whole()] if everywhere else merged([_grown(blob, cells.shape) for blob in found])
         return Change(rectangles, lively, cells)
 
@@ -60,6 +56,21 @@ class Motion:
             self._seen = change.cells.copy()
         for left, top, right, bottom in change.rectangles:
             self._seen[top:bottom, left:right] = change.cells[top:bottom, left:right]
+        if not change.lively:
+            self._rest = self._seen.copy()
+
+    def is_at_rest(self) -> bool:
+        """Whether the picture is again what it was when it was last still, so that whatever moved has gone."""
+        if self._rest.shape != self._seen.shape:
+            return False
+        return not any(map(_is_lively, self._differences(self._seen, self._rest)))
+
+    def _differences(self, cells: Pixels, before: Pixels) -> list[Rectangle]:
+        difference = cv2.absdiff(cells, before)
+        noise = cv2.mean(cv2.threshold(difference, 8, 0, cv2.THRESH_TRUNC)[1])[0]
+        threshold = min(MOST_NOISE, max(LEAST_CHANGE, 4 * noise))
+        changed = cv2.threshold(difference, threshold, 255, cv2.THRESH_BINARY)[1] & self._area
+        return _blobs(changed) if cv2.countNonZero(changed) >= LEAST_CELLS else []
 
     def _whole(self) -> Rectangle:
         left, top, width, height = cv2.boundingRect(self._area)
@@ -81,8 +92,14 @@ def _blobs(changed: Pixels) -> list[Rectangle]:
         x, y, width, height = cv2.boundingRect(contour)
         if cv2.countNonZero(inside := changed[y : y + height, x : x + width]) >= LEAST_CELLS:
             left, top, width, height = cv2.boundingRect(inside)
-            blobs.append((x + left, y + top, x + left + width, y + top + height))
+            if max(width, height) >= LEAST_SIDE:
+                blobs.append((x + left, y + top, x + left + width, y + top + height))
     return blobs
+
+
+def _is_lively(blob: Rectangle) -> bool:
+    left, top, right, bottom = blob
+    return min(right - left, bottom - top) >= LIVELY_CELLS
 
 
 def _grown(rectangle: Rectangle, shape: tuple[int, ...]) -> Rectangle:
@@ -105,12 +122,15 @@ def merged(rectangles: Sequence[Rectangle]) -> list[Rectangle]:
 def pace(before: Sequence[Rectangle], after: Sequence[Rectangle]) -> float:
     """The farthest that any rectangle went, in its own size. One that only grew or shrank did not go anywhere."""
 
-    def shift(old: Rectangle, new: Rectangle, axis: int) -> float:
-        near, far = new[axis] - old[axis], new[axis + 2] - old[axis + 2]
-        return min(abs(near), abs(far)) / (new[axis + 2] - new[axis]) if near * far > 0 else 0
+    def shift(old: Rectangle, new: Rectangle) -> float:
+        left, top, right, bottom = (now - then for then, now in zip(old, new, strict=True))
+        # A change spans both where something was and where it is, so only its leading edge need move.
+        across = abs(max(-left, 0) - max(right, 0)) / (old[2] - old[0])
+        # Somebody who approaches grows downwards, so here both edges must.
+        down = min(abs(top), abs(bottom)) / (new[3] - new[1]) if top * bottom > 0 else 0
+        return max(across, down)
 
-    pairs = [(old, new) for old in before for new in after if overlap(old, new)]
-    return max((shift(old, new, axis) for old, new in pairs for axis in (0, 1)), default=0)
+    return max((shift(old, new) for old in before for new in after if overlap(old, new)), default=0)
 
 
 def overlap(one: Rectangle, other: Rectangle) -> bool:

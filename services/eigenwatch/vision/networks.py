@@ -12,7 +12,7 @@ import platformdirs
 
 from eigenwatch.errors import EigenwatchError
 
-REWRITE_VERSION = 2
+REWRITE_VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,9 @@ WIDTHS_A_SECOND = 10  # a brisk walk, in face widths
 FARTHEST = 3.5  # face widths
 MOST_GROWTH = 1.9  # between two looks
 QUICK_APPROACH = 6  # times its size a second, for a face that has stayed in sight
+LOOSE_FIT = 1.2  # the ratio of two boxes that a detector may draw around one face
 LITTLE_GROWTH = 1.45  # against the way that a face was going, or to something that may not be a face
+LONGEST_GAP = 0.7  # seconds between two looks at something that moves
 MOVED = 0.15  # face widths from where it was first seen; a detector's jitter stays below
 
 
@@ -42,7 +44,7 @@ class Track(msgspec.Struct):
 
     def expected(self, time: float) -> Box:
         left, top, width, height = self.box
-        ahead = time - self.seen if time - self.seen < 0.6 else 0  # after that it has probably stopped
+        ahead = time - self.seen if time - self.seen < LONGEST_GAP else 0  # after that it has probably stopped
         return left + self.velocity[0] * ahead, top + self.velocity[1] * ahead, width, height
 
     def hit(self, box: Box, time: float, *, doubtful: bool = False) -> None:
@@ -68,7 +70,7 @@ class Track(msgspec.Struct):
 
 def halfway(gap: float) -> float:
     """Somebody who came or went between two looks most likely did so in the middle. A long gap was a still one."""
-    return min(gap, 0.6) / 2
+    return min(gap, LONGEST_GAP) / 2
 
 
 def is_in_place(box: Box, other: Box) -> bool:
@@ -100,7 +102,7 @@ def _cost(track: Track, box: Box, time: float, doubtful: bool) -> float | None:
     away = min(math.dist(centre(box), centre(place)) for place in (track.expected(time), track.box))
     away /= (box[2] + track.box[2]) / 2
     elapsed, in_sight = time - track.end, track.missed is None
-    most = max(MOST_GROWTH, QUICK_APPROACH ** min(0.6, elapsed) if in_sight else 0)
+    most = max(MOST_GROWTH, LOOSE_FIT * QUICK_APPROACH ** min(LONGEST_GAP, elapsed) if in_sight else 0)
     if doubtful or (growth * trend < 0 and abs(trend) > 2 * MOVED):
         most = LITTLE_GROWTH
     if abs(growth) > math.log(most) or away > min(FARTHEST, 1 + WIDTHS_A_SECOND * elapsed):

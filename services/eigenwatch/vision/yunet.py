@@ -1,15 +1,17 @@
 """The YuNet face detector."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
-from eigenwatch.looks import Pixels
-from eigenwatch.vision.align import CROP_SIDE, LANDMARKS, similarity, transformed, warped
+from eigenwatch.looks import Floats, Pixels
+from eigenwatch.vision.align import CROP_SIDE, LANDMARKS, similarity, tilt, transformed, warped
 from eigenwatch.vision.detection import Detection, Detector, resized, share_inside
 from eigenwatch.vision.networks import Network
 
 STRIDES = (8, 16, 32)
-OUTPUTS = [f"{kind}_{stride}" for stride in STRIDES for kind in ("cls", "obj", "bbox", "kps")]
+OUTPUTS = [f"{kind}_{stride}" for kind in ("cls", "obj", "bbox", "kps") for stride in STRIDES]
 SMALLEST_SEEN = 12  # pixels of face width that the network needs
 LEAST_CONFIDENCE = 0.6
 WINDOW = 96
@@ -39,32 +41,36 @@ class YuNet(Detector):
                 return Detection(face.box, face.landmarks, min(face.confidence, LEAST_CONFIDENCE))
             landmarks = transformed(again.landmarks, cv2.invertAffineTransform(matrix))
             face = Detection(face.box, landmarks, again.confidence)
-            left = similarity(again.landmarks, WINDOW_LANDMARKS)
-            if abs(np.arctan2(left[1, 0], left[0, 0])) < UPRIGHT:  # the network sees only part of a strong tilt
+            if abs(tilt(again.landmarks)) < UPRIGHT:  # the network sees only part of a strong tilt
                 break
         return face
 
     def _run(self, pixels: Pixels) -> list[Detection]:
         height, width = pixels.shape[:2]
         padded = np.zeros((1, 3, -(-height // 32) * 32, -(-width // 32) * 32), np.float32)
-        padded[0, :, :height, :width] = pixels.transpose(2, 0, 1)
+        for plane, channel in zip(padded[0], cv2.split(pixels), strict=True):
+            plane[:height, :width] = channel
         outputs = self._network.session.run(OUTPUTS, {self._network.input: padded})
-        rows = []
-        for level, stride in enumerate(STRIDES):
-            face, thing, boxes, points = outputs[4 * level : 4 * level + 4]
-            squared = (face * thing).ravel()
-            if (cells := np.flatnonzero(squared > LEAST_CONFIDENCE**2)).size:
-                row, column = np.divmod(cells, padded.shape[3] // stride)
-                # The centre, the size and five landmarks, as (x, y) in cells.
-                pairs = np.concatenate([boxes[0, cells], points[0, cells]], 1).reshape(-1, 7, 2)
-                size = np.exp(pairs[:, 1])
-                pairs[..., 0] += column[:, None]
-                pairs[..., 1] += row[:, None]
-                pairs[:, 0], pairs[:, 1] = pairs[:, 0] - size / 2, size
-                rows.append((pairs * stride, np.sqrt(squared[cells])))
-        if not rows:
+        squared = (np.concatenate(outputs[:3], 1) * np.concatenate(outputs[3:6], 1)).ravel()
+        if not (cells := np.flatnonzero(squared > LEAST_CONFIDENCE**2)).size:
             return []
-        found, confidences = map(np.concatenate, zip(*rows, strict=True))
-        corners, scores = found[:, :2].reshape(-1, 4).tolist(), confidences.tolist()
-        kept = cv2.dnn.NMSBoxes(corners, scores, 0, 0.3)
-        return [Detection(tuple(corners[index]), found[index, 2:].astype(float), scores[index]) for index in kept]
+        boxes, points = (np.concatenate(levels, 1)[0, cells] for levels in (outputs[6:9], outputs[9:]))
+        grid = _grid(*padded.shape[2:])[cells]
+        origins, strides = grid[:, :2], grid[:, 2:]
+        sizes = np.exp(boxes[:, 2:]) * strides
+        corners = np.concatenate([origins + boxes[:, :2] * strides - sizes / 2, sizes], 1).tolist()
+        scores = np.sqrt(squared[cells]).tolist()
+        return [
+            Detection(tuple(corners[kept]), origins[kept] + points[kept].reshape(5, 2) * strides[kept], scores[kept])
+            for kept in cv2.dnn.NMSBoxes(corners, scores, 0, 0.3)
+        ]
+
+
+@lru_cache(64)
+def _grid(height: int, width: int) -> Floats:
+    """The x, y and stride of each cell that the network answers for."""
+    levels = []
+    for stride in STRIDES:
+        y, x = np.mgrid[:height:stride, :width:stride].reshape(2, -1)
+        levels.append(np.column_stack([x, y, np.full_like(x, stride)]))
+    return np.concatenate(levels).astype(np.float32)
