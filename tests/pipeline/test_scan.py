@@ -132,6 +132,15 @@ def test_a_poster_raises_one_visit_through_darkness_and_being_covered(site, tmp_
     assert seen(site, write_video(tmp_path / "a.mp4", scene([], 20, poster))) == [None]
 
 
+@pytest.mark.parametrize("pixels_a_second", [0, 60])
+def test_the_same_short_visit_in_the_same_place_is_no_poster(site, tmp_path, cast, pixels_a_second):
+    def call(frame, time):
+        left = 250 + int(pixels_a_second * (time % 5))
+        return paste(frame, cast["Ann"][1], left, 100) if 1.5 < time % 5 < 2.9 else frame
+
+    assert seen(site, write_video(tmp_path / "a.mp4", scene([], 15, call))) == ["Ann"] * 3
+
+
 def test_lights_switching_on_raise_nothing_and_hide_nobody(site, tmp_path, cast):
     frames = scene(
         [walk(cast["Ann"][1], 4.2, 6)], 7, lambda frame, time: frame // 8 if time < 2 or 3 < time < 4 else frame

@@ -20,6 +20,7 @@ MOST_TRACKS = 200
 MOST_FIXTURES = 32
 RIVAL_SECONDS = 5
 DOUBT = 0.1  # below the confidence that the detector is sure at
+STILL_SECONDS = 2  # a shorter visit may have had no time to move
 FIXTURE_SECONDS = 72 * 3600
 
 
@@ -159,7 +160,7 @@ class Detect:
             if not following.is_face or self._is_fixture(scene, following):
                 continue
             settle(self._stack, following)
-            if not track.is_moving:
+            if not track.is_moving and track.end - track.start >= STILL_SECONDS:
                 vector = self._stack.encoder.encode(following.crops[0].picture.pixels)
                 scene.fixtures = [*scene.fixtures, Fixture(track.first_box, vector, track.end)][-MOST_FIXTURES:]
             yield _message(scene, following, track.end, ended=True)

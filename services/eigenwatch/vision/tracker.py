@@ -32,7 +32,9 @@ class Track(msgspec.Struct):
     """Since when it has been looked for in vain."""
     velocity: tuple[float, float] = (0, 0)
     strayed: int = 0
-    """Frames in which it was away from where it began."""
+    """Later looks in which it was away from where it began."""
+    stayed: int = 0
+    """And those in which it was not."""
 
     @classmethod
     def begin(cls, box: Box, time: float) -> "Track":
@@ -40,7 +42,7 @@ class Track(msgspec.Struct):
 
     @property
     def is_moving(self) -> bool:
-        return self.strayed >= 2
+        return self.strayed >= 2 or self.strayed > self.stayed
 
     def expected(self, time: float) -> Box:
         left, top, width, height = self.box
@@ -52,7 +54,8 @@ class Track(msgspec.Struct):
         (x, y), (old_x, old_y), elapsed = centre(box), centre(self.box), max(time - self.seen, 0.02)
         self.velocity = ((x - old_x) / elapsed, (y - old_y) / elapsed)
         self.box, self.seen, self.end, self.missed = box, time, time, time if doubtful else None
-        self.strayed += not is_in_place(box, self.first_box)
+        in_place = is_in_place(box, self.first_box)
+        self.strayed, self.stayed = self.strayed + (not in_place), self.stayed + in_place
 
     def stay(self, time: float) -> None:
         """Nothing says that it has gone."""
