@@ -1,8 +1,8 @@
 """Runs every benchmark in turn, and prints each one's tables.
 
-    make bench ARGS="WEIGHTS FACES SITE... [--peer-python PYTHON] [--only NAME...]"
+    make bench ARGS="WEIGHTS FACES SITE... [--apart FOLDER...] [--sessions FOLDER...] [--peer-python PYTHON]"
 
-FACES holds a folder per person. Each SITE is a recorded site; see docs/figures.md. It all takes over an hour.
+FACES holds a folder per person. Each SITE is a recorded site; see docs/figures.md. It all takes about an hour.
 """
 
 import argparse
@@ -10,35 +10,45 @@ import subprocess
 import sys
 from pathlib import Path
 
+from benchmarks.measure import add_peer_option, parser_for
+from benchmarks.video import videos_in
+
 
 def plan(args: argparse.Namespace) -> dict[str, list[list[object]]]:
     weights, faces, first = args.weights, args.faces, args.sites[0]
     peer = ["--peer-python", args.peer_python]
+    video, cameras = videos_in(first)[0], {video.stem for video in videos_in(first)}
+    has_kinds = {"idle", "door"} <= cameras and (first / "truth.json").exists()
     return {
         "video": [
             [weights, *args.sites, *peer, "--built-in"],
-            [weights, first, *peer, "--cameras", "idle", "--seconds", 300],
+            *[[weights, first, *peer, "--cameras", "idle", "--seconds", 300]] * has_kinds,
+            *([weights, folder, *peer, "--people", first / "people", "--repeats", 3] for folder in args.apart),
         ],
-        "live": [[first, weights], [first, "--idle", 0, "--doors", 4, "--cores", 1]],
-        "commands": [[weights, faces, *peer, "--cluster"]],
+        "live": [[first, weights], [first, "--idle", 0, "--doors", 4, "--cores", 1]] * has_kinds,
+        "commands": [[weights, faces, "--video", video, *peer, "--cluster"]],
         "retrain_scale": [[]],
-        "api": [[]],
-        "naming": [[faces, weights]],
+        "api": [["--visits", visits, *where] for where in ([], ["--cluster"]) for visits in (100_000, 1_000_000)],
+        "naming": [[faces, weights], *([folder, "--cases", "day, 10 people"] for folder in args.sessions)],
         "corpus": [
             ["speed", faces, weights, *peer],
-            ["speed", faces, weights, *peer, "--fewest", 4],
             ["accuracy", faces, weights],
+            ["accuracy", faces],
+            ["paper", faces],
         ],
+        "papers": [[weights, faces, "--sessions", *args.sessions]],
         "cluster": [[first, weights]],
     }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("weights", type=Path)
     parser.add_argument("faces", type=Path)
     parser.add_argument("sites", type=Path, nargs="+")
-    parser.add_argument("--peer-python", default=sys.executable, help="one with OpenCV 5, which is faster than 4")
+    parser.add_argument("--apart", type=Path, nargs="+", default=[], help="more folders of videos, a table for each")
+    parser.add_argument("--sessions", type=Path, nargs="+", default=[], help="folders with session1/ and session2/")
+    add_peer_option(parser)
     parser.add_argument("--only", nargs="+", metavar="NAME")
     args = parser.parse_args()
     runs, failed = plan(args), False

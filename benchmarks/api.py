@@ -1,12 +1,11 @@
 """The HTTP API on a large site: every list and filter, alone and beside twenty open streams, one of them stalled.
 
-    python benchmarks/api.py [--visits 1000000] [--site DIR] [--repeats 15]
+    python -m benchmarks.api [--visits 1000000] [--site DIR] [--repeats 15] [--cluster]
 
 Fills a site with made-up visits over 29 days, a full buffer and 200 people, serves its dashboard from another
 process, and prints Markdown. `--site` keeps the site, to fill it only once. Times are whole HTTP requests.
 """
 
-import argparse
 import contextlib
 import itertools
 import json
@@ -24,6 +23,7 @@ import httpx
 import numpy as np
 import psutil
 
+from benchmarks.measure import parser_for, table
 from eigenwatch.dashboard import accounts
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
@@ -37,6 +37,7 @@ from eigenwatch.storage.outbox import add_event
 from eigenwatch.storage.people import ensure_person
 from eigenwatch.storage.samples import save_sample
 from eigenwatch.storage.visits import iso_time
+from tests.cluster.servers import Servers
 
 PEOPLE, STRANGERS, CAMERAS, DAYS, DIMENSIONS = 200, 2000, 16, 29, 128
 ENCODER = "neural:made-up"
@@ -86,8 +87,8 @@ def made_up(random: np.random.Generator, people: list[str], start: float) -> dic
     return seen | when | who | why
 
 
-def serve(folder: Path, ports: Any, stop: Any) -> None:
-    with Site(folder, dashboard={"port": 0, "requests_per_second": 10_000}) as site:
+def serve(folder: Path, settings: dict[str, Any], ports: Any, stop: Any) -> None:
+    with Site(folder, dashboard={"port": 0, "requests_per_second": 10_000}, **settings) as site:
         server = Server(Backend(site.parts.gallery, site.parts.board, folder, lambda: None))
         ports.put(server.port)
         server.run(stop)
@@ -179,20 +180,22 @@ def measure(site: Site, client: httpx.Client, server: psutil.Process, repeats: i
     alone = {name: timed(client, paths, repeats) for name, paths in wanted.items()}
     with open_streams(site, client) as delays:
         beside = {name: timed(client, paths, repeats) for name, paths in wanted.items()}
-    print("| Request | Median, ms | Slowest | Median with 20 streams | Slowest |\n|---|--:|--:|--:|--:|")
-    for name in wanted:
-        print(f"| {name} | " + " | ".join(f"{value:.0f}" for value in alone[name] + beside[name]) + " |")
+    rows = [(name, *map(round, alone[name] + beside[name])) for name in wanted]
+    table(("Request", "Median, ms", "Slowest", "Median with 20 streams", "Slowest"), rows)
     print(f"\nAn event reached a listener in {statistics.median(delays):.0f} ms, and at most {max(delays):.0f} ms.")
     print(f"The idle server used {idle:.1f}% of a core.")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--visits", type=int, default=1_000_000)
     parser.add_argument("--site", type=Path)
     parser.add_argument("--repeats", type=int, default=15)
+    parser.add_argument("--cluster", action="store_true", help="on local Kafka, Redis and PostgreSQL")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, Site(options.site or scratch) as site:
+    with contextlib.ExitStack() as stack:
+        settings = {"cluster": stack.enter_context(Servers()).new_site()} if options.cluster else {}
+        site = stack.enter_context(Site(options.site or stack.enter_context(tempfile.TemporaryDirectory()), **settings))
         if site.parts.encoder() is None:
             fill(site, options.visits)
         elif site.parts.encoder() != ENCODER:
@@ -200,7 +203,7 @@ def main() -> None:
         account, token = accounts.add_token(site.parts.gallery, f"benchmark {time.time()}", "admin")
         context = multiprocessing.get_context("spawn")
         ports, stop = context.Queue(), context.Event()
-        (server := context.Process(target=serve, args=(site.folder, ports, stop))).start()
+        (server := context.Process(target=serve, args=(site.folder, settings, ports, stop))).start()
         try:
             url, headers = f"http://127.0.0.1:{ports.get(timeout=120)}/api/", {"Authorization": f"Bearer {token}"}
             with httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False) as client:

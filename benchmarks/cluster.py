@@ -5,7 +5,6 @@
 SITE is a folder from make_site.py. Its videos play as cameras, at their own speed. Prints Markdown tables.
 """
 
-import argparse
 import contextlib
 import json
 import math
@@ -16,6 +15,7 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.measure import parser_for, table
 from eigenwatch.demo.faces import orl_photos
 from eigenwatch.gallery.schedule import is_retrain_requested, request_retrain
 from eigenwatch.ingest.source import Source
@@ -32,11 +32,6 @@ from tests.support.looping import looped
 DEFAULTS = Kafka(servers="localhost")
 FAULT_SECONDS = 400  # of footage, which outlasts the faults
 HEADROOM = 0.7  # of a core that sizing counts on
-
-
-def table(title, columns, rows):
-    lines = [columns, ["---"] * len(columns), *rows]
-    print(f"\n{title}\n", *("| " + " | ".join(map(str, line)) + " |" for line in lines), sep="\n", flush=True)
 
 
 def play(site, videos, meters):
@@ -92,7 +87,7 @@ def compare(deployment, footage, embedded_visits, embedded_cpu):
         ],
         ["CPU seconds", f"{embedded_cpu:.1f}", f"{ours:.1f}", f"{ours / embedded_cpu:.2f} times"],
     ]
-    table(f"{len(videos)} cameras for {seconds:.0f} s", ["", "Embedded", "Cluster", "Compared"], rows)
+    table(["", "Embedded", "Cluster", "Compared"], rows, f"{len(videos)} cameras for {seconds:.0f} s")
     size(deployment, cpu, seconds, [video.stem for video in videos])
 
 
@@ -102,7 +97,7 @@ def size(deployment, cpu, seconds, cameras):
         for record in deployment.servers.records(f"{deployment.name}.{topic}"):
             by_camera[record.key.decode()] += len(record.value) / seconds
     rows = [[name, *(f"{sent[topic][name] / 1e3:.1f}" for topic in ("frames", "faces", "visits"))] for name in cameras]
-    table("Kilobytes a second", ["Camera", "frames", "faces", "visits"], rows)
+    table(["Camera", "frames", "faces", "visits"], rows, "Kilobytes a second")
 
     rows, counts = [], (1, 100, 1000)
     for name in ("ingest", "detect", "recognize", "record", "Kafka", "Redis", "PostgreSQL"):
@@ -118,7 +113,7 @@ def size(deployment, cpu, seconds, cameras):
     rows.append(["Visit writes a second", *(f"{writes * n:.3g}" for n in counts)])
     rows.append(["Share of the database's one writer", *(f"{busy * n:.1%}" for n in counts)])
     title = f"Sizing: this mix of cameras, with cores {HEADROOM:.0%} busy and idle cost included"
-    table(title, ["", "One camera", "100 cameras", "1,000 cameras"], rows)
+    table(["", "One camera", "100 cameras", "1,000 cameras"], rows, title)
     print(f"\nA visit write takes {1000 * busy / writes:.1f} ms, so the one writer is full at {1 / busy:,.0f} cameras.")
 
 
@@ -143,7 +138,7 @@ def second_day(deployment, footage):
     title = (
         f"Day 2, {due.total()} visits by enrolled people; model {site.models()[0].version} ({site.models()[0].kind})"
     )
-    table(title, ["Model", "Named", "Named beyond the truth"], rows)
+    table(["Model", "Named", "Named beyond the truth"], rows, title)
 
 
 def reload_seconds(deployment, photo):
@@ -166,14 +161,14 @@ def faults(deployment, footage, folder, photos):
     rows = [["a new model, slowest of 5", f"{max(reload_seconds(deployment, photo) for photo in photos[1:6]):.1f}"]]
     with Probe(deployment, photos[0]) as probe:
         rows += [[fault, f"{seconds:.1f}"] for fault, seconds in disturb(deployment, probe)]
-    table("Recovery under load", ["Event", "Seconds"], rows)
+    table(["Event", "Seconds"], rows, "Recovery under load")
     expected, stored = audit(deployment)
     lost, extra = len(expected.keys() - stored.keys()), len(stored.keys() - expected.keys())
     print(f"\nOf {len(expected)} visits whose frames reached Kafka, {lost} were lost and {extra} stored twice.")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("site", type=Path)
     parser.add_argument("weights", type=Path)
     parser.add_argument("--day2", type=Path, help="the same seed with --day 2, for the self-training loop")

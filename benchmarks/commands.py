@@ -1,23 +1,49 @@
-"""Every short command and the Python API, on a usual site and on one ten times the size.
+"""Every short command, the Python API and the HTTP API, on a usual site and on one ten times the size.
 
-    python -m benchmarks.commands WEIGHTS FACES [--peer-python PYTHON] [--photos 1000] [--cluster]
+    python -m benchmarks.commands WEIGHTS FACES [--video FILE] [--peer-python PYTHON] [--photos 1000] [--cluster]
 
 FACES holds a folder per person. The large site enrols `--photos` photos and buffers as many; the usual one a tenth.
 """
 
-import argparse
 import contextlib
+import itertools
 import shutil
 import statistics
-import sys
 import tempfile
-import time
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.measure import PEERS, Product, cost, table
+import httpx
+import numpy as np
+from msgspec.structs import replace
+
+from benchmarks.measure import PEERS, Product, add_peer_option, cost, parser_for, table
 from eigenwatch import Site
+from eigenwatch.gallery.portraits import faces_in
+from eigenwatch.learning.evidence import Sample
+from eigenwatch.storage.people import ensure_person
+from eigenwatch.storage.samples import save_sample
+from eigenwatch.vision.features import unit
+from tests.cluster.deployment import Replica, variables_for
+from tests.cluster.servers import Servers
+from tests.support.commands import Command, eventually
+
+CROWD = 10_000
+Timings = Iterator[tuple[str, float]]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    people: Path
+    others: Path
+    video: Path | None
+
+    @property
+    def photos(self) -> list[Path]:
+        return sorted(self.others.rglob("*.*"))
 
 
 def lay_out(faces: Path, count: int, folder: Path) -> tuple[Path, Path]:
@@ -33,67 +59,109 @@ def lay_out(faces: Path, count: int, folder: Path) -> tuple[Path, Path]:
     return folder / "people", folder / "others"
 
 
-def time_all(product: Product, people: Path, others: Path) -> Iterator[tuple[str, float]]:
-    photo = next(others.rglob("*.*"))
-    name = min(people.iterdir()).name
+def typical(call: Callable[[], object], repeats: int = 3) -> float:
+    return statistics.median(timeit.repeat(call, number=1, repeat=repeats))
 
-    def typical(*arguments: object) -> float:
-        return statistics.median(product(*arguments).seconds for _ in range(3))
 
-    product("doctor")  # creates the site
-    yield "`enroll` of the folder", product("enroll", people).seconds
-    yield "`identify` of the folder", product("identify", others).seconds
-    yield "`--help`", typical("--help")
-    yield "`identify` of one photo", typical("identify", photo)
+def time_commands(product: Product, inputs: Inputs) -> Timings:
+    photo, name, backup = inputs.photos[0], min(inputs.people.iterdir()).name, f"{product.site}-backup.zip"
+    product("weights", "install", product.weights or "--built-in")  # creates the site
+    yield "`enroll` of the folder", product("enroll", inputs.people).seconds
+    yield "`identify` of the folder", product("identify", inputs.others).seconds
+    yield "`--help`", typical(lambda: product("--help"))
+    yield "`identify` of one photo", typical(lambda: product("identify", photo))
     yield "`enroll` of one more", product("enroll", "--name", "One more", photo).seconds
-    product("identify", "--keep", others)
+    yield "`identify --keep` of the folder", product("identify", "--keep", inputs.others).seconds
+    if inputs.video:
+        yield "`scan --keep` of one video", product("scan", "--keep", inputs.video).seconds
     yield "`retrain`", product("retrain").seconds
-    yield "`models rollback`", product("models", "rollback", "2").seconds
-    for listing in (("people", "list"), ("models", "list"), ("visits",), ("doctor",)):
-        yield f"`{' '.join(listing)}`", typical(*listing)
+    yield "`models rollback`", product("models", "rollback", "3").seconds
+    listings = ("people list", "models list", "models show", "cameras list", "users list", "visits", "audit", "doctor")
+    yield "The slowest listing, or `doctor`", max(product(*listing.split()).seconds for listing in listings)
     yield "`people export`", product("people", "export", name, f"{product.site}-export.zip").seconds
-    yield "`backup`", product("backup", f"{product.site}-backup.zip").seconds
+    yield "`backup`", product("backup", backup).seconds
+    yield "`restore`", product("restore", backup, "--replace").seconds
     yield "`people forget`", product("people", "forget", name, "--yes").seconds
+
+
+def time_python(product: Product, inputs: Inputs) -> Timings:
+    photos = itertools.cycle(inputs.photos[1:])
     with mock.patch.dict("os.environ", product.variables), Site() as site:
-        for label, call in (("identify` of one photo", lambda: list(site.identify(photo))), ("people`", site.people)):
-            call()
-            began = time.perf_counter()
-            for _ in range(10):
-                call()
-            yield f"`Site.{label}", (time.perf_counter() - began) / 10
+        yield "`Site.identify` of one photo", typical(lambda: list(site.identify(next(photos))), 15)
+        yield "`Site.enroll` of one more", typical(lambda: site.enroll(next(photos), name="By Python"), 5)
+        yield "`Site.people`", typical(site.people)
+        yield "`Site.retrain`", typical(site.retrain, 1)
+
+
+def time_http(product: Product, inputs: Inputs) -> Timings:
+    photos = itertools.cycle(inputs.photos[::-1])
+    token = product("tokens", "add", "benchmark", "--role", "admin").output.strip()
+    with Command(product.site, **product.variables) as cli:
+        run = Replica("run", cli.start("run", "--port", "0"))
+        eventually(lambda: run.get("/healthz").is_success)
+        with httpx.Client(base_url=run.url, headers={"Authorization": f"Bearer {token}"}, trust_env=False) as client:
+
+            def post(path: str, **data: str) -> None:
+                answer = client.post(path, data=data, files={"photo": next(photos).read_bytes()}, timeout=60)
+                if answer.status_code != 422:  # a photo may be refused
+                    answer.raise_for_status()
+
+            yield "`POST /api/faces`", typical(lambda: post("/api/faces"), 15)
+            yield "`POST /api/people`", typical(lambda: post("/api/people", name="By HTTP"), 5)
+            yield "`GET /api/people`", typical(lambda: client.get("/api/people").raise_for_status(), 15)
+
+
+def time_crowd(product: Product, inputs: Inputs) -> Timings:
+    """Made-up people join the real ones."""
+    random = np.random.default_rng(0)
+    with mock.patch.dict("os.environ", product.variables), Site() as site:
+        face, missing = faces_in(site.stack, inputs.photos[0])[0], CROWD - len(site.people())
+        with site.parts.gallery.change() as change:
+            for number in range(missing):
+                look = replace(face.look, vector=unit(random.standard_normal(len(face.look.vector))))
+                person = ensure_person(change.connection, f"Person {number}")
+                save_sample(change.connection, Sample(person, person, look, "enrolled"), face.crop.jpeg)
+            change.rebuild("enrol", "made up")
+    photos = iter(inputs.photos[10:])
+    yield "`enroll` of one more", typical(lambda: product("enroll", "--name", "The latest", next(photos)))
+    yield "`identify` of one photo", typical(lambda: product("identify", next(photos)))
+
+
+def time_all(product: Product, inputs: Inputs) -> dict[str, float]:
+    return {
+        label: seconds for run in (time_commands, time_python, time_http) for label, seconds in run(product, inputs)
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("weights", type=Path)
     parser.add_argument("faces", type=Path)
-    parser.add_argument("--peer-python", default=sys.executable, help="one with OpenCV 5, which is faster than 4")
+    parser.add_argument("--video", type=Path, help="a recording to scan")
+    add_peer_option(parser)
     parser.add_argument("--photos", type=int, default=1000)
     parser.add_argument("--cluster", action="store_true", help="also on local Kafka, Redis and PostgreSQL")
     args = parser.parse_args()
-    columns, peers = {}, []
-    with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
-        for count in (args.photos // 10, args.photos):
-            folder = Path(scratch, str(count))
-            people, others = lay_out(args.faces, count, folder)
-            columns[f"Neural, {count}"] = ours = dict(
-                time_all(Product(folder / "neural", args.weights), people, others)
-            )
-            for command, photos in (("enroll", people), ("identify", others)):
+    columns, peers, sizes = {}, [], (args.photos // 10, args.photos)
+    with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as stack:
+        scratch = Path(name)
+        inputs = {size: Inputs(*lay_out(args.faces, size, scratch / str(size)), args.video) for size in sizes}
+        for size, given in inputs.items():
+            columns[f"Neural, {size}"] = ours = time_all(neural := Product(scratch / f"n{size}", args.weights), given)
+            for command, photos in (("enroll", given.people), ("identify", given.others)):
                 peer = cost([args.peer_python, PEERS, "photos", args.weights, photos]).seconds
                 seconds = ours[f"`{command}` of the folder"]
-                peers.append((f"`{command}` of {count} photos", seconds, peer, peer / seconds))
-            columns[f"Built in, {count}"] = dict(time_all(Product(folder / "built-in", None), people, others))
-        if args.cluster:
-            from tests.cluster.deployment import variables_for
-            from tests.cluster.servers import Servers
-
-            variables = variables_for({"cluster": stack.enter_context(Servers()).new_site()})
-            columns[f"Cluster, {count}"] = dict(
-                time_all(Product(folder / "cluster", args.weights, **variables), people, others)
-            )
+                peers.append((f"`{command}` of {size} photos", seconds, peer, peer / seconds))
+        crowd = list(time_crowd(neural, given))
+        for size, given in inputs.items():
+            columns[f"Built in, {size}"] = time_all(Product(scratch / f"b{size}", None), given)
+        servers = stack.enter_context(Servers()) if args.cluster else None
+        for size, given in inputs.items() if servers else ():
+            variables = variables_for({"cluster": servers.new_site()})
+            columns[f"Cluster, {size}"] = time_all(Product(scratch / f"c{size}", args.weights, **variables), given)
     table(("Seconds", *columns), [(label, *(column[label] for column in columns.values())) for label in ours])
     table(("Seconds", "Eigenwatch", "OpenCV loop", "Times as fast"), peers)
+    table((f"With {CROWD:,} people", "Seconds"), crowd)
 
 
 if __name__ == "__main__":

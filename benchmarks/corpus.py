@@ -1,46 +1,31 @@
 """The speed and the accuracy of `eigenwatch corpus`, on a folder per person of LFW-style photos.
 
-    python benchmarks/corpus.py speed LFW WEIGHTS [--peer-python OTHER/bin/python] [--people N]
-    python benchmarks/corpus.py accuracy LFW [WEIGHTS] [--seeds N] [--people N]
+    python -m benchmarks.corpus speed LFW WEIGHTS [--peer-python OTHER/bin/python] [--people N]
+    python -m benchmarks.corpus accuracy LFW [WEIGHTS] [--seeds N] [--people N]
+    python -m benchmarks.corpus paper LFW
 
 `speed` times the whole command, start-up and report included, beside a plain one-thread OpenCV loop
 on the same weights. `accuracy` takes the people with four photos or more: as they are, with a tenth of
 the labels swapped, and with a larger bystander pasted beside the subject. LFW labels the face at the
 centre of each photo, which is the truth here. Without WEIGHTS it runs on the built-in stack.
+`paper` counts the outcomes of `--method paper`.
 """
 
 import argparse
 import csv
-import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
+from collections import Counter
+from itertools import starmap
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from benchmarks.measure import PEERS, Cost, Product, add_peer_option, cost, parser_for, table
+
 SIDE = 250  # of an LFW photo
 BYSTANDER_SIDE = 375
 Labels = list[tuple[Path, str]]
-
-
-def plain_loop(labels: Path, weights: Path, out: Path) -> None:
-    """The peer: read, detect, then align, encode and save the largest face."""
-    cv2.setNumThreads(1)
-    yunet, encoder = sorted(weights.glob("*.onnx"), key=lambda file: "yunet" not in file.name.lower())
-    detector = cv2.FaceDetectorYN.create(str(yunet), "", (SIDE, SIDE))
-    recognizer = cv2.FaceRecognizerSF.create(str(encoder), "")
-    for row in read_rows(labels):
-        image = cv2.imread(row["file"])
-        detector.setInputSize(image.shape[1::-1])
-        if (faces := detector.detect(image)[1]) is not None:
-            crop = recognizer.alignCrop(image, max(faces, key=lambda face: face[2]))
-            recognizer.feature(crop)
-            (out / row["name"]).mkdir(parents=True, exist_ok=True)
-            cv2.imwrite(str(out / row["name"] / Path(row["file"]).name), crop)
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
@@ -60,48 +45,49 @@ def list_labels(args: argparse.Namespace, fewest: int) -> Labels:
     return [(file, file.parent.name) for files in chosen for file in files]
 
 
-def timed(command: list[object], **environment: str) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), env=os.environ | environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"failed: {command}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
-
-
-def corpus(labels: Labels, out: Path, weights: Path | None) -> tuple[float, float]:
+def corpus(labels: Labels, out: Path, weights: Path | None, *options: str) -> Cost:
     source = write_labels(out.with_suffix(".csv"), labels)
-    command = [Path(sys.executable).with_name("eigenwatch"), "corpus", source, out, "--site", out.parent / "site"]
-    return timed(command, **({"EIGENWATCH_WEIGHTS": str(weights)} if weights else {"HF_HUB_OFFLINE": "1"}))
+    return Product(out.parent / "site", weights)("corpus", source, out, "--json", *options)
 
 
 def speed(args: argparse.Namespace, scratch: Path) -> None:
-    labels = list_labels(args, args.fewest)
-    corpus(labels[:1], scratch / "warm", args.weights)  # makes the site and rewrites the networks, once
-    _, tenth_memory = corpus(labels[: len(labels) // 10 + 1], scratch / "tenth", args.weights)
-    seconds, memory = corpus(labels, scratch / "all", args.weights)
-    report(run="eigenwatch", photos=len(labels), per_second=len(labels) / seconds, mb=memory, tenth_mb=tenth_memory)
-    for python in args.peer_python or [sys.executable]:
-        version = subprocess.check_output([python, "-c", "import cv2; print(cv2.__version__)"], text=True).strip()
-        peer, memory = timed([python, __file__, "peer", scratch / "all.csv", args.weights, "--out", scratch / version])
-        report(
-            run=f"OpenCV {version}", per_second=len(labels) / peer, mb=memory, eigenwatch_is_faster_by=peer / seconds
-        )
+    def row(number: int, labels: Labels) -> tuple[float, ...]:
+        out = scratch / f"corpus{number}"
+        ours = corpus(labels, out, args.weights)
+        peer = cost([args.peer_python, PEERS, "corpus", args.weights, out.with_suffix(".csv"), f"{out}-peer"])
+        people = len({name for _, name in labels})
+        return len(labels), people, ours.seconds, peer.seconds, peer.seconds / ours.seconds, ours.megabytes
+
+    everybody = list_labels(args, 1)
+    corpus(everybody[:1], scratch / "warm", args.weights)  # makes the site and rewrites the networks, once
+    sets = everybody[: len(everybody) // 10 + 1], everybody, list_labels(args, 4)
+    table(("Photos", "People", "Seconds", "OpenCV loop", "Times as fast", "MB"), starmap(row, enumerate(sets)))
 
 
 def accuracy(args: argparse.Namespace, scratch: Path) -> None:
+    def run(labels: Labels, folder: str, truth: dict) -> np.ndarray:
+        corpus(labels, scratch / folder, args.weights)
+        return score(scratch / folder, truth)
+
     labels = list_labels(args, 4)
     truth = {str(file): (person, SIDE / 2, SIDE / 2) for file, person in labels}
-    corpus(labels, scratch / "plain", args.weights)
-    score("as they are", scratch / "plain", truth)
-    for seed in range(args.seeds):
-        corpus(swapped(labels, np.random.default_rng(seed)), scratch / "plain", args.weights)
-        score(f"swapped, seed {seed}", scratch / "plain", truth)
-    pasted, truth = with_bystanders(labels, scratch / "photos", np.random.default_rng(0))
-    corpus(pasted, scratch / "bystanders", args.weights)
-    score("bystanders", scratch / "bystanders", truth)
+    pasted, pasted_truth = with_bystanders(labels, scratch / "photos", np.random.default_rng(0))
+    wrong = [swapped(labels, np.random.default_rng(seed)) for seed in range(args.seeds)]
+    results = {
+        "As they are": run(labels, "plain", truth),
+        "A tenth of the labels swapped": np.mean([run(each, "plain", truth) for each in wrong], 0),
+        "Subject at the edge, a larger bystander in the middle": run(pasted, "bystanders", pasted_truth),
+    }
+    rows = [(name, *("" if np.isnan(x) else f"{x:.1%}" for x in shares)) for name, shares in results.items()]
+    table(("Photos", "Correctly labelled photos kept", "Crops that are right", "Swapped photos dropped"), rows)
+
+
+def paper(args: argparse.Namespace, scratch: Path) -> None:
+    labels = list_labels(args, 1)
+    result = corpus(labels, scratch / "paper", None, "--method", "paper")
+    outcomes = Counter(row["outcome"] for row in read_rows(scratch / "paper/manifest.csv"))
+    rows = [(f"`{outcome}`", f"{count / len(labels):.1%}") for outcome, count in outcomes.most_common()]
+    table(("Outcome", "Share"), rows, f"{len(labels):,} photos in {result.seconds:.0f} s")
 
 
 def swapped(labels: Labels, rng: np.random.Generator) -> Labels:
@@ -126,7 +112,7 @@ def with_bystanders(labels: Labels, folder: Path, rng: np.random.Generator) -> t
     return pasted, truth
 
 
-def score(run: str, out: Path, truth: dict) -> None:
+def score(out: Path, truth: dict) -> np.ndarray:
     rows = []
     for row in read_rows(out / "manifest.csv"):
         person, x, y = truth[row["file"]]
@@ -134,35 +120,24 @@ def score(run: str, out: Path, truth: dict) -> None:
         central = left <= x <= left + width and top <= y <= top + height
         rows.append((row["outcome"] == "kept", row["person"] == person, central))
     kept, true_label, central = np.array(rows).T
-    figures = {"good_kept": 100 * kept[true_label].mean(), "crops_right": 100 * (true_label & central)[kept].mean()}
-    if not true_label.all():
-        figures["swapped_dropped"] = 100 * (~kept[~true_label]).mean()
-    report(run=run, photos=len(rows), **figures)
-
-
-def report(**figures: object) -> None:
-    rounded = {key: round(value, 2) if isinstance(value, float) else value for key, value in figures.items()}
-    print(json.dumps(rounded), flush=True)
+    dropped = np.nan if true_label.all() else (~kept[~true_label]).mean()
+    return np.array([kept[true_label].mean(), (true_label & central)[kept].mean(), dropped])
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=("speed", "accuracy", "peer"))
+    parser = parser_for(__doc__)
+    runs = {run.__name__: run for run in (speed, accuracy, paper)}
+    parser.add_argument("what", choices=runs)
     parser.add_argument("faces", type=Path)
     parser.add_argument("weights", type=Path, nargs="?")
     parser.add_argument("--people", type=int, help="only the first so many")
-    parser.add_argument("--fewest", type=int, default=1, help="speed: only people with at least so many photos")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--peer-python", action="append", help="an interpreter with another OpenCV; repeatable")
-    parser.add_argument("--out", type=Path, help=argparse.SUPPRESS)
+    add_peer_option(parser)
     args = parser.parse_args()
-    if args.what != "accuracy" and not args.weights:
+    if args.what == "speed" and not args.weights:
         parser.error("speed needs WEIGHTS")
-    if args.what == "peer":
-        plain_loop(args.faces, args.weights, args.out)
-        return
     with tempfile.TemporaryDirectory() as scratch:
-        (speed if args.what == "speed" else accuracy)(args, Path(scratch))
+        runs[args.what](args, Path(scratch))
 
 
 if __name__ == "__main__":

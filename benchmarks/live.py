@@ -23,7 +23,7 @@ import av
 import numpy as np
 import psutil
 
-from benchmarks.measure import Product, table
+from benchmarks.measure import Product, parser_for, table
 from benchmarks.truth import PIXELS, pair_up, score
 from eigenwatch import Camera, Site
 from eigenwatch.looks import Look
@@ -117,7 +117,7 @@ def watch(args: argparse.Namespace, product: Product) -> tuple[list[dict], float
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("site", type=Path)
     parser.add_argument("weights", type=Path, nargs="?")
     parser.add_argument("--idle", type=int, default=24)

@@ -1,5 +1,6 @@
 """Timing whole commands, start-up included, and printing the results."""
 
+import argparse
 import json
 import os
 import subprocess
@@ -52,22 +53,29 @@ class Product:
 
     def __init__(self, site: Path, weights: Path | None, **variables: str) -> None:
         chosen = {"EIGENWATCH_WEIGHTS": str(weights.absolute()) if weights else "", "HF_HUB_OFFLINE": "1"}
-        self.site, self.variables = site, {"EIGENWATCH_SITE": str(site), **chosen, **variables}
+        self.site, self.weights = site, weights
+        self.variables = {"EIGENWATCH_SITE": str(site), **chosen, **variables}
 
     def __call__(self, *arguments: object) -> Cost:
         return cost([sys.executable, "-m", "eigenwatch", *arguments], self.variables)
 
 
-def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print("\n| " + " | ".join(columns) + " |\n|" + "---|" * len(columns))
+def add_peer_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--peer-python", default=sys.executable, help="one with OpenCV 5, which is faster than 4")
+
+
+def parser_for(description: str | None) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    """As Markdown, each row as soon as it is known."""
+    print(f"\n{title}\n" * bool(title) + f"\n| {' | '.join(columns)} |\n|" + "---|" * len(columns))
     for row in rows:
-        print(
-            "| "
-            + " | ".join(f"{cell:.3g}" if isinstance(cell, float) and cell < 100 else _whole(cell) for cell in row)
-            + " |",
-            flush=True,
-        )
+        print(f"| {' | '.join(map(_cell, row))} |", flush=True)
 
 
-def _whole(cell: object) -> str:
-    return f"{cell:,.0f}" if isinstance(cell, int | float) else str(cell)
+def _cell(value: object) -> str:
+    if isinstance(value, float) and value < 100:
+        return f"{value:.3g}"
+    return f"{value:,.0f}" if isinstance(value, int | float) else str(value)

@@ -1,13 +1,12 @@
 """Open-set naming from one photo a person, before and after a retrain, beside two fixed cosine thresholds.
 
-    python benchmarks/naming.py FACES [WEIGHTS] [--seeds N] [--cases NAME...]
+    python -m benchmarks.naming FACES [WEIGHTS] [--seeds N] [--cases NAME...]
 
 FACES holds a folder per person, such as LFW. Without WEIGHTS it runs on the built-in stack.
 Half of each enrolled person's other photos are unlabelled traffic, and half are the test. So are those of the
 regulars, who are not enrolled. Everybody else is a stranger who is seen once, in the test.
 """
 
-import argparse
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks.measure import parser_for, table
 from eigenwatch.learning.evidence import Sample, Sighting
 from eigenwatch.learning.model import Model, build_model
 from eigenwatch.learning.retraining import retrain
@@ -147,7 +147,7 @@ def run(encoder: str, albums: Mapping[str, Album], case: Case, seeds: int) -> Ou
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("faces", type=Path)
     parser.add_argument("weights", type=Path, nargs="?")
     parser.add_argument("--seeds", type=int, default=20)
@@ -157,15 +157,16 @@ def main() -> None:
     album = cache(lambda light: encode(stack, list(photo_files(args.faces)), light))
     peers = [f"Cosine {cosine} ({name})" for name, cosine in PEERS.items() if args.weights]
     columns = ["Case", *peers, "Enrolled only", "Retrained", "Learned (wrong)"]
-    print("Named correctly / strangers named, in percent\n")
-    print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-    for name in args.cases:
+
+    def row(name: str) -> list[str]:
         case = CASES[name]
         albums = {light: album(light) for light in {case.enrolled_by, *case.seen_by}}
         outcome = run(stack.encoder.fingerprint, albums, case, args.seeds)
         pairs = [*outcome.peers[: len(peers)], outcome.before, outcome.after]
         cells = [f"{right:.1f} / {strangers:.2f}" for right, strangers in pairs]
-        print(f"| {name} | {' | '.join(cells)} | {outcome.learned:.0f} ({outcome.wrong:.1f}) |", flush=True)
+        return [name, *cells, f"{outcome.learned:.0f} ({outcome.wrong:.1f})"]
+
+    table(columns, map(row, args.cases), "Named correctly / strangers named, in percent")
 
 
 if __name__ == "__main__":

@@ -2,14 +2,16 @@
 
     python peers.py plain|gated WEIGHTS PEOPLE VIDEO...
     python peers.py photos WEIGHTS FOLDER
+    python peers.py corpus WEIGHTS LABELS.csv OUT
 
 `plain` is the usual OpenCV loop: five frames a second, detection at 640 pixels, every face encoded.
 `gated` is a re-implementation of the recipe that Frigate documents, not Frigate: five frames a second,
 motion on a frame 100 pixels high, detection where something moved, and at most 12 encodings a track, or
 6 once it has a name. It leaves out Frigate's person detector, which only makes it cheaper.
-`photos` detects and encodes every face in a folder.
+`photos` detects and encodes every face in a folder. `corpus` encodes and saves each photo's largest.
 """
 
+import csv
 import itertools
 import json
 import math
@@ -109,10 +111,21 @@ def encode_photos(networks: Networks, folder: Path) -> None:
         print(file, len([networks.vector(networks.crop(image, face)) for face in networks.faces(image)]))
 
 
+def cut_corpus(networks: Networks, labels: Path, out: Path) -> None:
+    with labels.open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            for face in networks.faces(image := cv2.imread(row["file"]))[:1]:
+                networks.vector(crop := networks.crop(image, face))
+                (out / row["name"]).mkdir(parents=True, exist_ok=True)
+                cv2.imwrite(str(out / row["name"] / Path(row["file"]).name), crop)
+
+
 if __name__ == "__main__":
     cv2.setNumThreads(1)
     chosen, weights_folder, photos_folder, *files = sys.argv[1:]
     if chosen == "photos":
         encode_photos(Networks(Path(weights_folder)), Path(photos_folder))
+    elif chosen == "corpus":
+        cut_corpus(Networks(Path(weights_folder)), Path(photos_folder), Path(files[0]))
     else:
         watch(chosen, Networks(Path(weights_folder)), Path(photos_folder), files)

@@ -1,9 +1,8 @@
 """Time and memory of retraining, enrolling and matching on large sites, with synthetic face vectors.
 
-python benchmarks/retrain_scale.py [--people 1000] [--visits 50000] [--gallery 10000]
+python -m benchmarks.retrain_scale [--people 1000] [--visits 50000] [--gallery 10000]
 """
 
-import argparse
 import resource
 import statistics
 import sys
@@ -13,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
+from benchmarks.measure import parser_for, table
 from eigenwatch.learning.evidence import Sample, Sighting
 from eigenwatch.learning.model import build_model
 from eigenwatch.learning.retraining import retrain
@@ -56,7 +56,7 @@ def unit(vector: np.ndarray) -> np.ndarray:
     return vector / np.linalg.norm(vector)
 
 
-def retraining(people: int, visits: int) -> str:
+def retraining(people: int, visits: int) -> tuple[float, ...]:
     """Eight cameras, two of them at night. Two visits in three are by enrolled people."""
     crowd = Crowd()
     known = [crowd.person() for _ in range(people)]
@@ -74,10 +74,10 @@ def retraining(people: int, visits: int) -> str:
         seconds.append(time.perf_counter() - start)
         model, learned = candidate.model, candidate.learned
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return f"| {people:,} | {visits:,} | {len(learned):,} | {seconds[0]:.1f} s | {seconds[1]:.1f} s | {peak:.0f} MB |"
+    return people, visits, len(learned), *seconds, peak
 
 
-def matching(people: int, learned_each: int) -> str:
+def matching(people: int, learned_each: int) -> tuple[float, ...]:
     crowd = Crowd()
     known = [crowd.person() for _ in range(people)]
     samples = crowd.enrol(known) + [
@@ -88,22 +88,20 @@ def matching(people: int, learned_each: int) -> str:
     model = build_model(ENCODER, samples, RATE, {})
     building, looks = time.perf_counter() - start, crowd.visit(known[0]).looks
     judging = statistics.median(timeit.repeat(lambda: model.judge(looks), number=1, repeat=500))
-    return f"| {people:,} | {people * learned_each:,} | {building:.2f} s | {judging * 1000:.2f} ms |"
+    return people, people * learned_each, building, 1000 * judging
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--people", type=int, default=1000)
     parser.add_argument("--visits", type=int, default=50_000)
     parser.add_argument("--gallery", type=int, default=10_000, help="people, for enrolling and matching")
     args = parser.parse_args()
-    print("| People | Visits | Learned | First retrain | Second | Peak memory, with the visits |\n" + "|---" * 6 + "|")
-    for part in (10, 1):
-        with ProcessPoolExecutor(1) as process:  # so that each size has a peak of its own
-            print(process.submit(retraining, max(1, args.people // part), args.visits // part).result(), flush=True)
-    print("\n| People | Learned samples | Building a model | Judging a visit |\n" + "|---" * 4 + "|")
-    for learned_each in (0, 3):
-        print(matching(args.gallery, learned_each))
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:  # so that each size has a peak of its own
+        rows = process.map(retraining, (max(1, args.people // 10), args.people), (args.visits // 10, args.visits))
+        table(("People", "Buffered visits", "Learned", "First retrain, s", "Second, s", "Peak MB"), rows)
+    rows = (matching(args.gallery, learned_each) for learned_each in (0, 3))
+    table(("People", "Learned samples", "Building a model, s", "Judging a visit, ms"), rows)
 
 
 if __name__ == "__main__":

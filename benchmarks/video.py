@@ -2,18 +2,17 @@
 
     python -m benchmarks.video WEIGHTS SITE... [--peer-python PYTHON] [--peer-script FILE] [--repeats N]
 
-A site is a folder of videos, one a camera, with `people/` (a folder per person) and optionally `truth.json`
-and `sub/` (each camera's sub-stream, under the same name).
+A site is a folder of videos, one a camera, with `people/` (a folder per person; or give `--people`) and optionally
+`truth.json` and `sub/` (each camera's sub-stream, under the same name).
 """
 
 import argparse
 import json
-import sys
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from benchmarks.measure import PEERS, Cost, Product, cost, median, table
+from benchmarks.measure import PEERS, Cost, Product, add_peer_option, cost, median, parser_for, table
 from benchmarks.truth import score
 from tests.support.looping import looped
 
@@ -24,37 +23,35 @@ def videos_in(folder: Path) -> list[Path]:
 
 def lengthened(site: Path, videos: list[Path], seconds: int, folder: Path) -> list[Path]:
     """Longer recordings, in which start-up counts for less."""
-    (folder / "people").symlink_to((site / "people").absolute())
     for video in [*videos, *filter(Path.exists, (site / "sub" / video.name for video in videos))]:
         (target := folder / video.relative_to(site)).parent.mkdir(exist_ok=True)
         looped(video, target, seconds)
     return [folder / video.name for video in videos]
 
 
-def run_all(args: argparse.Namespace, site: Path, videos: list[Path], scratch: Path) -> dict[str, Cost]:
+def run_all(args: argparse.Namespace, site: Path, people: Path, videos: list[Path], scratch: Path) -> dict[str, Cost]:
     """The contenders take turns, so that a slow minute of the machine falls on all of them."""
     ours, built_in = Product(scratch / "neural", args.weights), Product(scratch / "built-in", None)
     runs = {"Eigenwatch": lambda: ours("scan", "--json", *videos)}
     if (site / "sub").is_dir():
         runs["Eigenwatch, sub-streams"] = lambda: ours("scan", "--json", "--substreams", site / "sub", *videos)
     if args.built_in:
-        built_in("enroll", site / "people")
+        built_in("enroll", people)
         runs["Eigenwatch, built-in stack"] = lambda: built_in("scan", "--json", *videos)
     for mode in ("gated", "plain"):
-        runs[mode] = lambda mode=mode: cost(
-            [args.peer_python, args.peer_script, mode, args.weights, site / "people", *videos]
-        )
-    ours("enroll", site / "people")
+        runs[mode] = lambda mode=mode: cost([args.peer_python, args.peer_script, mode, args.weights, people, *videos])
+    ours("enroll", people)
     rounds = [{name: run() for name, run in runs.items()} for _ in range(args.repeats)]
     return {name: median(each[name] for each in rounds) for name in runs}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("weights", type=Path)
     parser.add_argument("sites", type=Path, nargs="+")
-    parser.add_argument("--peer-python", default=sys.executable, help="one with OpenCV 5, which is faster than 4")
+    add_peer_option(parser)
     parser.add_argument("--peer-script", default=PEERS, help="another program with the arguments of peers.py")
+    parser.add_argument("--people", type=Path, help="whom to enrol for a site that has no people/")
     parser.add_argument("--cameras", nargs="+", help="only these")
     parser.add_argument("--built-in", action="store_true", help="also run the built-in stack")
     parser.add_argument("--seconds", type=int, help="repeat each video until it lasts so long")
@@ -63,10 +60,12 @@ def main() -> None:
     costs, scores = defaultdict(list), defaultdict(Counter)
     for site in args.sites:
         videos = [video for video in videos_in(site) if not args.cameras or video.stem in args.cameras]
+        if not (people := site / "people" if (site / "people").is_dir() else args.people):
+            parser.error(f"{site} has no people/, so give --people")
         with tempfile.TemporaryDirectory() as scratch:
             if args.seconds:
                 site, videos = Path(scratch), lengthened(site, videos, args.seconds, Path(scratch))
-            results = run_all(args, site, videos, Path(scratch))
+            results = run_all(args, site, people, videos, Path(scratch))
         for name, result in results.items():
             costs[name].append((result, results["gated"].cpu, results["plain"].cpu))
             if (site / "truth.json").exists():
@@ -77,28 +76,20 @@ def main() -> None:
         results, gated, plain = zip(*runs, strict=True)
         cpu, found = sum(each.cpu for each in results), scores[name]
         speed = cpu, sum(gated) / cpu, sum(plain) / cpu, cpu / sum(each.seconds for each in results)
-        accuracy = (
-            f"{found['missed']} of {found['visits']}",
-            found["extra"],
-            f"{found['enrolled'] - found['right']} of {found['enrolled']}",
-            found["wrong"],
-        )
-        rows.append((name, *speed, max(each.megabytes for each in results), *(accuracy if found else [""] * 4)))
-    table(
-        (
-            "",
-            "CPU s",
-            "`gated` / this",
-            "`plain` / this",
-            "Cores busy",
-            "MB",
-            "Visits missed",
-            "Extra",
-            "Names missed",
-            "Wrong names",
-        ),
-        rows,
-    )
+        row = dict(zip(("CPU s", "`gated` / this", "`plain` / this", "Cores busy"), speed, strict=True))
+        row["MB"] = max(each.megabytes for each in results)
+        if found:
+            row |= {
+                "Visits missed": f"{found['missed']} of {found['visits']}",
+                "Extra": found["extra"],
+                "Names missed": f"{found['enrolled'] - found['right']} of {found['enrolled']}",
+                "Wrong names": found["wrong"],
+            }
+        else:
+            visits = [visit for each in results for visit in each.records]
+            row |= {"Visits": len(visits), "Named": sum(bool(visit["person"]) for visit in visits)}
+        rows.append((name, *row.values()))
+    table(("", *row), rows)
 
 
 if __name__ == "__main__":

@@ -76,6 +76,7 @@ def _before_any_command(
 def main() -> None:
     # Work is spread by camera and by photo. BLAS threads would only spin beside it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them reads every installed package
     atexit.register(gc.freeze)  # a last collection of the libraries' objects would only delay the exit
     logging.basicConfig(format="%(message)s")
     try:

@@ -12,6 +12,7 @@ from eigenwatch.looks import Floats, Pixels
 SUSPECT = 0.8  # likeness at which the pixels are worth comparing; two studio shots reach it too
 SUSPECTS_TRIED = 3
 SAME_DETAIL = 0.98  # correlation, once one crop is laid exactly over the other
+UNLIKE = 0.6  # when only shifted; no finer fit would make these two the same
 SIDE, MARGIN = 56, 6
 STEPS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-4)
 
@@ -40,6 +41,8 @@ def _detail(crop: Pixels) -> Floats:
 def _correlation(detail: Floats, other: Floats) -> float:
     inner = detail[MARGIN:-MARGIN, MARGIN:-MARGIN]
     _, shifted, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(other, inner, cv2.TM_CCOEFF_NORMED))
+    if shifted < UNLIKE:
+        return shifted
     start = np.array([[1, 0, x], [0, 1, y]], np.float32)
     try:
         return cv2.findTransformECC(inner, other, start, cv2.MOTION_AFFINE, STEPS, np.ones_like(other, np.uint8), 1)[0]
