@@ -23,7 +23,7 @@ def plan(args: argparse.Namespace) -> dict[str, list[list[object]]]:
         "video": [
             [weights, *args.sites, *peer, "--built-in"],
             *[[weights, first, *peer, "--cameras", "idle", "--seconds", 300]] * has_kinds,
-            *([weights, folder, *peer, "--people", first / "people", "--repeats", 3] for folder in args.apart),
+            *([weights, folder, *peer, "--people", first / "people"] for folder in args.apart),
         ],
         "live": [[first, weights], [first, "--idle", 0, "--doors", 4, "--cores", 1]] * has_kinds,
         "commands": [[weights, faces, "--video", video, *peer, "--cluster"]],

@@ -122,7 +122,7 @@ def main() -> None:
     parser.add_argument("weights", type=Path, nargs="?")
     parser.add_argument("--idle", type=int, default=24)
     parser.add_argument("--doors", type=int, default=8)
-    parser.add_argument("--seconds", type=int, default=120)
+    parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--cores", type=int, help="confine `run` to this many")
     parser.add_argument("--substreams", action="store_true")
     args = parser.parse_args()

@@ -30,11 +30,16 @@ def roll_back(gallery: Gallery, version: int | None = None) -> int:
             if learned is None:
                 raise InputError(f"model {version or target} has been pruned; only its record is kept")
             activate_learned(connection, learned)
-            published = change.rebuild("rollback", f"rolled back to model {version or target}", target)
+            reason = f"rolled back to model {version}" if version else _undoing(change.current().eigenspace, target)
+            published = change.rebuild("rollback", reason, target)
         # Scheduled retrains leave out visits from before now, or they would learn the same again.
         set_state(connection, ROLLED_BACK_AT, time.time())
         change.audit("rollback", f"model {published}")
     return published
+
+
+def _undoing(eigenspace: int, target: int) -> str:
+    return "rebuilt a corrupt model" if target == eigenspace else f"undid the retrain of model {eigenspace}"
 
 
 def _default_target(change: Change) -> int | None:

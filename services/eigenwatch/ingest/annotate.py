@@ -45,14 +45,15 @@ def annotate(recording: Recording, trails: Sequence[Trail], target: Path) -> Non
             rate = Fraction(1 / source.frame_seconds).limit_denominator(1001)
             for planes in _frames(source, recording.start):
                 if stream is None:
-                    stream = output.add_stream("libx264", rate, {"preset": "veryfast"})
+                    stream = output.add_stream("libx264", rate, {"preset": "superfast", "crf": "26"})
+                    stream.codec_context.thread_type = "FRAME"
                     stream.codec_context.width, stream.codec_context.height = planes.size
                     stream.codec_context.time_base = Fraction(1, 90_000)
                 pixels = planes.colour()
                 for trail in trails:
                     if trail.start - 0.01 <= planes.time <= trail.end + 0.01:
                         _draw(pixels, trail, planes.time)
-                frame = av.VideoFrame.from_ndarray(pixels, "bgr24")
+                frame = av.VideoFrame.from_ndarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2YUV_I420), "yuv420p")
                 frame.pts, frame.time_base = round((planes.time - recording.start) * 90_000), Fraction(1, 90_000)
                 output.mux(stream.encode(frame))
             if stream:

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
-from eigenwatch.errors import EigenwatchError, InputError
+from eigenwatch.errors import EigenwatchError, InputError, UnavailableError
 from eigenwatch.gallery import enrolment
 from eigenwatch.gallery.enrolment import Enrolment, Submission
 from eigenwatch.gallery.export import export_person
@@ -206,6 +206,9 @@ class Site:
         """Moves the site to a folder of weights, the default ones or the built-in stack. Returns the version."""
         folder = Path(source) if source else self.settings.weights
         with self.parts.alone():
-            stack = built_in_stack() if built_in else self.parts.weights.install(folder)
+            try:
+                stack = built_in_stack() if built_in else self.parts.weights.install(folder)
+            except UnavailableError as error:
+                raise UnavailableError(f"{error}. Fetch the weights elsewhere, and give their folder") from None
             self.parts.adopt(stack)
             return reencode(self._gallery, stack)

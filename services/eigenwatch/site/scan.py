@@ -90,6 +90,6 @@ def _visits(played: Played) -> Iterator[ScannedVisit]:
             file=played.recording.name,
             person=visit.name,
             box=(visit.box[0], visit.box[1], visit.box[2], visit.box[3]),
-            start=max(0, visit.start - origin),
-            end=max(0, visit.end - origin),
+            start=max(0.0, round(visit.start - origin, 3)),
+            end=max(0.0, round(visit.end - origin, 3)),
         )

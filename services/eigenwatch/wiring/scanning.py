@@ -80,9 +80,9 @@ def play_recordings(
         workers = range(min(len(by_camera), CORES))
         runtime.consume("recognize", "faces", [Recognize(*arguments, settings.keep.unknown_people) for _ in workers])
         runtime.consume("detect", "frames", [Detect(stack, trace, early=False) for _ in workers])
-        # The largest first, so that the cores finish together.
+        # The largest first, and more files than cores, so that the cores finish together.
         queues = sorted(by_camera.values(), key=lambda queue: -sum(e.recording.path.stat().st_size for e in queue))
-        with ThreadPoolExecutor(CORES + 1) as pool:
+        with ThreadPoolExecutor(CORES + 4) as pool:
             try:
                 list(pool.map(lambda queue: play(runtime, queue), queues))
             except BaseException:
