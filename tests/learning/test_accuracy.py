@@ -141,3 +141,11 @@ def test_the_built_in_stack_names_few_strangers_in_the_wild(lfw):
         outcome = run(stack.encoder.fingerprint, albums, replace(CASES["day"], people=people), 3)
         assert outcome.after[0] >= outcome.before[0]
         assert max(outcome.before[1], outcome.after[1]) <= 1
+
+
+def test_the_built_in_stack_grows_stricter_when_harsh_light_makes_the_enrolled_alike(test_data):
+    stack = built_in_stack()
+    album = encode(stack, list(photo_files(test_data / "data/yaleb")), "day")
+    named, strangers = run(stack.encoder.fingerprint, {"day": album}, CASES["day, 10 people"], seeds=20).before
+    assert named > 15
+    assert strangers < 4  # 9.5 on the prior alone

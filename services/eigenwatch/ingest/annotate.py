@@ -53,7 +53,8 @@ def annotate(recording: Recording, trails: Sequence[Trail], target: Path) -> Non
                 for trail in trails:
                     if trail.start - 0.01 <= planes.time <= trail.end + 0.01:
                         _draw(pixels, trail, planes.time)
-                frame = av.VideoFrame.from_ndarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+                planar: Pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2YUV_I420)  # faster than the encoder's conversion
+                frame = av.VideoFrame.from_ndarray(planar, "yuv420p")
                 frame.pts, frame.time_base = round((planes.time - recording.start) * 90_000), Fraction(1, 90_000)
                 output.mux(stream.encode(frame))
             if stream:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from eigenwatch.learning.calibration import calibrated
+from eigenwatch.learning.calibration import calibrated, heeding_lookalikes
 from eigenwatch.learning.cohort import Cohort
 from eigenwatch.learning.eigenspace import Eigenspace
 from eigenwatch.learning.priors import Prior
@@ -24,7 +24,7 @@ def fit_eigenspace(cohort: Cohort, prior: Prior) -> Eigenspace:
     people, dimensions = cohort.weights().sum(), cohort.seen.vectors.shape[1]
     plain = Eigenspace.plain(prior, dimensions)
     if not prior.centred and people < FEWEST_TO_CENTRE:
-        return plain
+        return heeding_lookalikes(plain, cohort)
     fit = partial(
         _fit, prior=prior, plain=plain, axes=int(min(people / PEOPLE_PER_AXIS, dimensions / DIMENSIONS_PER_AXIS))
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenwatch.learning.calibration import heeding_lookalikes
 from eigenwatch.learning.cohort import Cohort, even_sample
 from eigenwatch.learning.conditions import Seen
 from eigenwatch.learning.eigenspace import CHUNK, Eigenspace
@@ -96,14 +97,13 @@ def build_model(encoder: str, samples: Sequence[Sample], false_name_rate: float,
 
 
 def _first_eigenspace(encoder: str, samples: Sequence[Sample], people: Sequence[str]) -> Eigenspace:
-    dimensions = len(samples[0].look.vector)
-    prior = prior_of(encoder, dimensions)
-    if not prior.centred:  # a mean taken from photos would be wrong for the cameras
-        return Eigenspace.plain(prior, dimensions)
-    given = vouched(samples)
+    prior, given = prior_of(encoder, len(samples[0].look.vector)), vouched(samples)
     given = [given[row] for row in even_sample([sample.look for sample in given])]
     labels = np.searchsorted(people, [sample.person for sample in given])
-    return fit_eigenspace(Cohort.of(Seen.of([sample.look for sample in given]), labels, prior), prior)
+    cohort = Cohort.of(Seen.of([sample.look for sample in given]), labels, prior)
+    if not prior.centred:  # a mean taken from photos would be wrong for the cameras
+        return heeding_lookalikes(Eigenspace.plain(prior, cohort.seen.vectors.shape[1]), cohort)
+    return fit_eigenspace(cohort, prior)
 
 
 def _reason(score: float, least: float, named: bool, vetoed: bool) -> str:
