@@ -7,7 +7,7 @@ import cv2
 import msgspec
 import numpy as np
 
-from eigenwatch.looks import Pixels
+from eigenwatch.looks import Floats, Pixels
 
 JPEG_QUALITY = 92
 
@@ -16,6 +16,8 @@ class Picture:
     """Made from pixels or from JPEG, and converted only if the other is asked for."""
 
     def __init__(self, content: Pixels | bytes) -> None:
+        self.vectors: dict[str, Floats] = {}
+        """By encoder. They are never sent or stored."""
         if isinstance(content, bytes):
             self.jpeg = content
         else:

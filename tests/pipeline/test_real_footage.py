@@ -50,9 +50,10 @@ def test_a_cut_from_one_signer_to_the_other_is_two_visits(tmp_path, videos, weig
     assert (second.person, round(second.start)) == ("B", 2)
 
 
-def test_two_people_who_lean_their_heads_far_over_are_two_whole_visits(enrolled, videos):
-    visits = enrolled.scan(videos / "head-pose-face-detection-female-and-male.gif").visits
-    assert [(visit.start, round(visit.end)) for visit in visits] == [(0, 5)] * 2
+@pytest.mark.parametrize(("clip", "people"), [("female-and-male", 2), ("male", 1)])
+def test_people_who_lean_their_heads_far_over_keep_one_whole_visit(enrolled, videos, clip, people):
+    visits = enrolled.scan(videos / f"head-pose-face-detection-{clip}.gif").visits
+    assert [(visit.start, round(visit.end)) for visit in visits] == [(0, 5)] * people
 
 
 def test_every_visit_of_a_simulated_site_is_found(neural_cli, test_data, tmp_path):

@@ -34,6 +34,13 @@ def test_a_face_that_comes_out_of_the_murk_is_not_somebody_else(stack, cast):
     assert (newcomers, following.crops[0].traits.width) == ([None] * 3, 70)
 
 
+def test_one_sure_look_proves_a_small_face_only_if_it_moves(stack, cast):
+    following, _ = follow(stack, crop(stack, cast["Ann"][1], 35))
+    assert not following.is_face
+    following.track.hit((20, 0, 40, 40), 0.3)
+    assert following.is_face
+
+
 def test_two_small_looks_prove_a_face_even_if_they_differ(stack, cast):
     following, _ = follow(stack, crop(stack, cast["Ann"][1], 35), crop(stack, cast["Bob"][1], 40))
     assert following.is_face

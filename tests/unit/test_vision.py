@@ -77,6 +77,14 @@ def test_the_rewritten_encoder_gives_the_published_ones_vectors(weights, orl):
     assert np.allclose(neural_stack(weights).encoder.encode(crop), expected / np.linalg.norm(expected), atol=1e-4)
 
 
+def test_the_rewritten_detector_gives_the_published_ones_outputs(weights):
+    path, given = weight_files(weights)[0], np.random.default_rng(0).uniform(0, 255, (1, 3, 640, 640)).astype("f4")
+    before, after = (
+        onnxruntime.InferenceSession(net).run(None, {"input": given}) for net in (path, rewrite(path, True))
+    )
+    assert all(np.allclose(one, other, atol=1e-4) for one, other in zip(before, after, strict=True))
+
+
 def test_rewriting_keeps_the_results_whatever_reads_an_activation(tmp_path):
     random = np.random.default_rng(0)
     shapes = {"first": (8, 3, 3, 3), "slope": (8, 1, 1), "second": (8, 8, 1, 1)}

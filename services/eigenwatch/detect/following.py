@@ -56,7 +56,9 @@ class Following(msgspec.Struct):
 
     @property
     def is_face(self) -> bool:
-        return self.sure_looks >= 2 or (self.sure_looks == 1 and crop_quality(self.crops[0]) >= CLEAR)
+        if self.sure_looks == 1:
+            return self.track.is_moving or crop_quality(self.crops[0]) >= CLEAR
+        return self.sure_looks > 1
 
     def is_over(self, time: float) -> bool:
         """What was never surely a face is soon dropped, or the next face there would inherit its start."""

@@ -8,7 +8,7 @@ import numpy as np
 from eigenwatch.detect.following import GOOD, Following, crop_quality
 from eigenwatch.looks import Floats
 from eigenwatch.messages import Crop
-from eigenwatch.vision.features import Encoder, unit
+from eigenwatch.vision.features import Encoder, unit, vector_of
 from eigenwatch.vision.stack import Stack
 
 # One minus the correlation of two thumbnails. Above the first the encoder is asked, if the track is steady;
@@ -47,9 +47,9 @@ def admit(stack: Stack, following: Following, crop: Crop, time: float) -> Crop |
 
 def settle(stack: Stack, following: Following) -> None:
     """At a track's end, no later crop can clear a doubtful one. It is often the largest, so the encoder is asked."""
-    doubt, best, encode = following.doubt, following.crops[0], stack.encoder.encode
+    doubt, best = following.doubt, following.crops[0]
     if doubt and crop_quality(doubt) > crop_quality(best):
-        apart = 1 - encode(best.picture.pixels) @ encode(doubt.picture.pixels)
+        apart = 1 - vector_of(stack.encoder, best.picture) @ vector_of(stack.encoder, doubt.picture)
         if apart <= _allowed(stack.encoder, best, doubt):
             following.keep(doubt)
 
@@ -66,10 +66,10 @@ def _allowed(encoder: Encoder, *crops: Crop) -> float:
 def _compare(encoder: Encoder, best: Crop, doubt: Crop, crop: Crop) -> Literal["same", "unsure", "someone else"]:
     """Both new crops must differ from the track, and by much more than they differ from each other."""
     allowed = _allowed(encoder, best, doubt, crop)
-    old, new = encoder.encode(best.picture.pixels), encoder.encode(crop.picture.pixels)
+    old, new = vector_of(encoder, best.picture), vector_of(encoder, crop.picture)
     if 1 - old @ new <= allowed:
         return "same"
-    between = encoder.encode(doubt.picture.pixels)
+    between = vector_of(encoder, doubt.picture)
     apart = 1 - max(old @ new, old @ between)
     if apart <= allowed:
         return "unsure"  # the change came one crop later than the doubt

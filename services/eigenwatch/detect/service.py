@@ -13,6 +13,7 @@ from eigenwatch.looks import Box
 from eigenwatch.messages import Crop, Faces, Frame, StreamEnd
 from eigenwatch.names import derived_id
 from eigenwatch.vision.detection import same_face
+from eigenwatch.vision.features import vector_of
 from eigenwatch.vision.stack import Stack
 from eigenwatch.vision.tracker import Track, halfway, is_in_place, match
 
@@ -92,7 +93,7 @@ class Detect:
             for following in scene.followed
             if following.track.missed is not None
             or covering(frame, following.track.box)
-            or any(same_face(following.track.box, face.box) for face in whole)
+            or any(same_face(following.track.box, face.box) for face in whole if not self._is_doubtful(face))
         ]
         doubtful = {index for index, face in enumerate(whole) if self._is_doubtful(face)}
         matched = match([following.track for following in examined], [face.box for face in whole], time, doubtful)
@@ -161,7 +162,7 @@ class Detect:
                 continue
             settle(self._stack, following)
             if not track.is_moving and track.end - track.start >= STILL_SECONDS:
-                vector = self._stack.encoder.encode(following.crops[0].picture.pixels)
+                vector = vector_of(self._stack.encoder, following.crops[0].picture)
                 scene.fixtures = [*scene.fixtures, Fixture(track.first_box, vector, track.end)][-MOST_FIXTURES:]
             yield _message(scene, following, track.end, ended=True)
 
@@ -171,7 +172,7 @@ class Detect:
         here = [fixture for fixture in scene.fixtures if is_in_place(following.track.first_box, fixture.box)]
         if following.is_fixture is None and here:
             encoder = self._stack.encoder
-            vector = encoder.encode(following.crops[0].picture.pixels)
+            vector = vector_of(encoder, following.crops[0].picture)
             following.is_fixture = any(float(vector @ fixture.vector) >= encoder.same_track for fixture in here)
         if following.is_fixture:
             for fixture in here:

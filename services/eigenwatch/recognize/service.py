@@ -13,7 +13,7 @@ from eigenwatch.gallery.current import CurrentModel, Published
 from eigenwatch.looks import Look
 from eigenwatch.messages import Crop, Faces, Judgement, TrackMessage, Visit
 from eigenwatch.storage.buffer import Buffer, Entry
-from eigenwatch.vision.features import Encoder
+from eigenwatch.vision.features import Encoder, vector_of
 from eigenwatch.vision.quality import flaw
 
 log = logging.getLogger(__name__)
@@ -87,7 +87,7 @@ class Recognize:
     def _look(self, faces: Faces, crop: Crop) -> Look:
         looks = self._looks.setdefault(faces.id, {})
         if crop.frame not in looks:
-            looks[crop.frame] = Look(self._encoder.encode(crop.picture.pixels), crop.traits, faces.camera)
+            looks[crop.frame] = Look(vector_of(self._encoder, crop.picture), crop.traits, faces.camera)
             if len(self._looks) > CACHED_VISITS:  # their endings went to another replica
                 self._looks.popitem(last=False)
         return looks[crop.frame]

@@ -4,6 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
+from eigenwatch.codec import Picture
 from eigenwatch.looks import Floats, Pixels
 from eigenwatch.vision.networks import Network
 
@@ -17,6 +18,13 @@ class Encoder(Protocol):
     """Two clear looks at one person, moments apart, hardly ever have a lower cosine."""
 
     def encode(self, crop: Pixels) -> Floats: ...
+
+
+def vector_of(encoder: Encoder, picture: Picture) -> Floats:
+    """Encodes a picture once, however many services in this process ask."""
+    if encoder.fingerprint not in picture.vectors:
+        picture.vectors[encoder.fingerprint] = encoder.encode(picture.pixels)
+    return picture.vectors[encoder.fingerprint]
 
 
 def unit(vector: Floats) -> Floats:

@@ -52,17 +52,15 @@ class Motion:
         return Change(rectangles, lively, cells)
 
     def accept(self, change: Change) -> None:
-        if change.cells.shape != self._seen.shape:
+        if is_first := change.cells.shape != self._seen.shape:
             self._seen = change.cells.copy()
         for left, top, right, bottom in change.rectangles:
             self._seen[top:bottom, left:right] = change.cells[top:bottom, left:right]
-        if not change.lively:
+        if is_first or not change.lively:
             self._rest = self._seen.copy()
 
     def is_at_rest(self) -> bool:
         """Whether the picture is again what it was when it was last still, so that whatever moved has gone."""
-        if self._rest.shape != self._seen.shape:
-            return False
         return not any(map(_is_lively, self._differences(self._seen, self._rest)))
 
     def _differences(self, cells: Pixels, before: Pixels) -> list[Rectangle]:

@@ -12,7 +12,7 @@ import platformdirs
 
 from eigenwatch.errors import EigenwatchError
 
-REWRITE_VERSION = 3
+REWRITE_VERSION = 4
 
 
 @dataclass(frozen=True)
