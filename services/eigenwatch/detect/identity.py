@@ -10,6 +10,7 @@ from eigenwatch.looks import Floats
 from eigenwatch.messages import Crop
 from eigenwatch.vision.features import Encoder, unit, vector_of
 from eigenwatch.vision.stack import Stack
+from eigenwatch.vision.tracker import LONGEST_GAP
 
 # One minus the correlation of two thumbnails. Above the first the encoder is asked, if the track is steady;
 # above the second it always is.
@@ -34,7 +35,9 @@ def admit(stack: Stack, following: Following, crop: Crop, time: float) -> Crop |
     change = 0 if following.appearance is None else 1 - float(appearance @ following.appearance)
     if change > np.clip(3 * following.usual_change, *SUSPICIOUS) and not _outshines(crop, following.crops[0]):
         verdict = _compare(stack.encoder, following.crops[0], doubt, crop) if doubt else "unsure"
-        if verdict == "someone else":
+        # One look that the very next ones contradict is more likely badly aligned than a visit of its own.
+        is_established = len(following.crops) > 1 or following.doubt_at - following.trusted_at > LONGEST_GAP
+        if verdict == "someone else" and is_established:
             return doubt
         if verdict == "unsure":
             following.doubt, following.doubt_at = crop, time

@@ -76,6 +76,11 @@ class Reel:
         self._last_look = packets[-1].time if packets else newest.time
         return newest
 
+    @property
+    def has_jumped(self) -> bool:
+        """Whether packets before the latest frame were left undecoded."""
+        return bool(self._jumped)
+
     def passed_over(self, latest: Planes) -> Iterator[Planes]:
         """Frames between the previous look and `latest`. Those that were jumped are decoded only as they are taken."""
         jumped = self._decode(self._spare, self._jumped, drain=True) if self._jumped else ()

@@ -77,17 +77,17 @@ class Watcher:
         yield from self._send(planes, change)
 
     def _catch_up(self, latest: Planes, woken_by: list[Rectangle]) -> Iterator[Frame]:
-        """Looks at what was passed over in sleep, as closely as it would have been watched."""
-        is_brisk = False
+        """Looks at what was passed over in sleep. What has yet to be decoded gets no more than a calm scene would."""
+        closely = not self.reel.has_jumped
         for planes in self.reel.passed_over(latest):
             ahead = latest.time - planes.time
             is_near = ahead <= self._calm_gap + SLACK
-            if planes.time - self._sent + SLACK >= (STEP if is_brisk or is_near else self._calm_step):
+            if planes.time - self._sent + SLACK >= (STEP if closely or is_near else self._calm_step):
                 change = self._motion.compare(planes.luma)
                 yield from self._send(planes, change)
                 has_gone = any(not any(overlap(old, new) for new in woken_by) for old in change.lively)
-                is_brisk = is_brisk or has_gone or pace(change.lively, woken_by) > BRISK * ahead
-                if is_near and not is_brisk:
+                closely = closely or has_gone or pace(change.lively, woken_by) > BRISK * ahead
+                if is_near and not closely:
                     return
 
     def _send(self, planes: Planes, change: Change) -> Iterator[Frame]:
