@@ -1,5 +1,6 @@
 import cv2
 import pytest
+from msgspec.structs import replace
 
 from eigenwatch.codec import Picture
 from eigenwatch.detect.following import Following
@@ -25,7 +26,7 @@ def crop(stack, photo, width, detail=112):
 
 def follow(stack, *crops):
     following = Following("id", Track.begin(crops[0].box, 0))
-    return following, [admit(stack, following, each, time) for time, each in enumerate(crops)]
+    return following, [admit(stack, following, each, 0.3 * look) for look, each in enumerate(crops)]
 
 
 def test_a_face_that_comes_out_of_the_murk_is_not_somebody_else(stack, cast):
@@ -39,6 +40,13 @@ def test_one_sure_look_proves_a_small_face_only_if_it_moves(stack, cast):
     assert not following.is_face
     following.track.hit((20, 0, 40, 40), 0.3)
     assert following.is_face
+
+
+@pytest.mark.parametrize(("left", "is_split"), [(0, False), (150, True)])
+def test_one_look_is_a_visit_of_its_own_only_if_the_next_face_is_elsewhere(stack, cast, left, is_split):
+    other = replace(crop(stack, cast["Bob"][1], 80), box=(left, 0, 80, 80))
+    _, newcomers = follow(stack, crop(stack, cast["Ann"][1], 80), other, other)
+    assert bool(newcomers[-1]) == is_split
 
 
 def test_two_small_looks_prove_a_face_even_if_they_differ(stack, cast):

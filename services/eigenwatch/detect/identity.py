@@ -1,5 +1,6 @@
 """Noticing that a track has jumped to somebody else, without encoding every frame."""
 
+import math
 from typing import Literal
 
 import cv2
@@ -8,6 +9,7 @@ import numpy as np
 from eigenwatch.detect.following import GOOD, Following, crop_quality
 from eigenwatch.looks import Floats
 from eigenwatch.messages import Crop
+from eigenwatch.vision.detection import centre
 from eigenwatch.vision.features import Encoder, unit, vector_of
 from eigenwatch.vision.stack import Stack
 from eigenwatch.vision.tracker import LONGEST_GAP
@@ -35,9 +37,7 @@ def admit(stack: Stack, following: Following, crop: Crop, time: float) -> Crop |
     change = 0 if following.appearance is None else 1 - float(appearance @ following.appearance)
     if change > np.clip(3 * following.usual_change, *SUSPICIOUS) and not _outshines(crop, following.crops[0]):
         verdict = _compare(stack.encoder, following.crops[0], doubt, crop) if doubt else "unsure"
-        # One look that the very next ones contradict is more likely badly aligned than a visit of its own.
-        is_established = len(following.crops) > 1 or following.doubt_at - following.trusted_at > LONGEST_GAP
-        if verdict == "someone else" and is_established:
+        if doubt and verdict == "someone else" and not _began_badly(following, doubt):
             return doubt
         if verdict == "unsure":
             following.doubt, following.doubt_at = crop, time
@@ -55,6 +55,13 @@ def settle(stack: Stack, following: Following) -> None:
         apart = 1 - vector_of(stack.encoder, best.picture) @ vector_of(stack.encoder, doubt.picture)
         if apart <= _allowed(stack.encoder, best, doubt):
             following.keep(doubt)
+
+
+def _began_badly(following: Following, doubt: Crop) -> bool:
+    """One look that the very next ones contradict, in the same spot, was badly aligned rather than somebody else."""
+    first, *others = following.crops
+    is_next = following.doubt_at - following.trusted_at <= LONGEST_GAP
+    return not others and is_next and math.dist(centre(first.box), centre(doubt.box)) < 0.75 * first.box[2]
 
 
 def _outshines(crop: Crop, best: Crop) -> bool:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 
 import msgspec
-import numpy as np
 
 from eigenwatch.codec import pack, unpack
+from eigenwatch.detect.fixtures import Fixture, is_fixture, unexpired, with_ended
 from eigenwatch.detect.following import Following
 from eigenwatch.detect.identity import admit, settle
 from eigenwatch.detect.search import Found, covering, search
@@ -13,24 +13,12 @@ from eigenwatch.looks import Box
 from eigenwatch.messages import Crop, Faces, Frame, StreamEnd
 from eigenwatch.names import derived_id
 from eigenwatch.vision.detection import same_face
-from eigenwatch.vision.features import vector_of
 from eigenwatch.vision.stack import Stack
-from eigenwatch.vision.tracker import Track, halfway, is_in_place, match
+from eigenwatch.vision.tracker import Track, halfway, match
 
 MOST_TRACKS = 200
-MOST_FIXTURES = 32
 RIVAL_SECONDS = 5
 DOUBT = 0.1  # below the confidence that the detector is sure at
-STILL_SECONDS = 2  # a shorter visit may have had no time to move
-FIXTURE_SECONDS = 72 * 3600
-
-
-class Fixture(msgspec.Struct):
-    """A face that never moved. If it turns up in the same place again, it is a poster."""
-
-    box: Box
-    vector: np.ndarray
-    seen: float
 
 
 class Scene(msgspec.Struct):
@@ -83,7 +71,7 @@ class Detect:
 
     def _advance(self, scene: Scene, frame: Frame, gap: float) -> Iterator[Faces]:
         time = frame.time
-        scene.fixtures = [fixture for fixture in scene.fixtures if time - fixture.seen < FIXTURE_SECONDS]
+        scene.fixtures = unexpired(scene.fixtures, time)
         yield from self._end(scene, [following for following in scene.followed if following.is_over(time)])
         found = search(self._stack.detector, frame, [following.expected(time) for following in scene.followed])
         whole = [face for face in found if face.is_whole]
@@ -157,27 +145,14 @@ class Detect:
     def _end(self, scene: Scene, ending: list[Following]) -> Iterator[Faces]:
         scene.followed = [following for following in scene.followed if all(following is not other for other in ending)]
         for following in ending:
-            track = following.track
             if not following.is_face or self._is_fixture(scene, following):
                 continue
             settle(self._stack, following)
-            if not track.is_moving and track.end - track.start >= STILL_SECONDS:
-                vector = vector_of(self._stack.encoder, following.crops[0].picture)
-                scene.fixtures = [*scene.fixtures, Fixture(track.first_box, vector, track.end)][-MOST_FIXTURES:]
-            yield _message(scene, following, track.end, ended=True)
+            scene.fixtures = with_ended(scene.fixtures, self._stack.encoder, following)
+            yield _message(scene, following, following.track.end, ended=True)
 
     def _is_fixture(self, scene: Scene, following: Following) -> bool:
-        if following.track.is_moving or following.revision:
-            return False
-        here = [fixture for fixture in scene.fixtures if is_in_place(following.track.first_box, fixture.box)]
-        if following.is_fixture is None and here:
-            encoder = self._stack.encoder
-            vector = vector_of(encoder, following.crops[0].picture)
-            following.is_fixture = any(float(vector @ fixture.vector) >= encoder.same_track for fixture in here)
-        if following.is_fixture:
-            for fixture in here:
-                fixture.seen = following.track.end
-        return bool(following.is_fixture)
+        return is_fixture(scene.fixtures, self._stack.encoder, following)
 
 
 def _follow_size(scene: Scene, size: tuple[int, int]) -> None:

@@ -1,0 +1,46 @@
+"""Faces that never move. One that turns up in the same place again is a poster, and has had its visit."""
+
+import msgspec
+import numpy as np
+
+from eigenwatch.detect.following import Following
+from eigenwatch.looks import Box
+from eigenwatch.vision.features import Encoder, vector_of
+from eigenwatch.vision.tracker import is_in_place
+
+MOST_FIXTURES = 32
+STILL_SECONDS = 2  # a shorter visit may have had no time to move
+REMEMBERED_SECONDS = 72 * 3600
+
+
+class Fixture(msgspec.Struct):
+    box: Box
+    vector: np.ndarray
+    seen: float
+
+
+def unexpired(fixtures: list[Fixture], time: float) -> list[Fixture]:
+    return [fixture for fixture in fixtures if time - fixture.seen < REMEMBERED_SECONDS]
+
+
+def with_ended(fixtures: list[Fixture], encoder: Encoder, following: Following) -> list[Fixture]:
+    """Adds a track that has ended, if it never moved."""
+    track = following.track
+    if track.is_moving or track.end - track.start < STILL_SECONDS:
+        return fixtures
+    vector = vector_of(encoder, following.crops[0].picture)
+    return [*fixtures, Fixture(track.first_box, vector, track.end)][-MOST_FIXTURES:]
+
+
+def is_fixture(fixtures: list[Fixture], encoder: Encoder, following: Following) -> bool:
+    """A match also keeps that fixture from expiring."""
+    if following.track.is_moving or following.revision:
+        return False
+    here = [fixture for fixture in fixtures if is_in_place(following.track.first_box, fixture.box)]
+    if following.is_fixture is None and here:
+        vector = vector_of(encoder, following.crops[0].picture)
+        following.is_fixture = any(float(vector @ fixture.vector) >= encoder.same_track for fixture in here)
+    if following.is_fixture:
+        for fixture in here:
+            fixture.seen = following.track.end
+    return bool(following.is_fixture)
