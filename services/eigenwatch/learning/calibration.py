@@ -16,7 +16,7 @@ USUAL = 4.0  # about where thresholds lie, in standard deviations
 PAIRS_FOR_MEAN, PAIRS_FOR_SPREAD = 30, 600  # of different people, at which the site counts as much as the prior
 SOFT_TAIL = 0.25  # the rarest scores of soft pairs lie farther out than their spread suggests
 FEWEST_TO_COMPARE = 3  # people
-BY_CHANCE = 0.3  # standard deviations
+BY_CHANCE = 0.3  # standard deviations, among ten people or more
 MOST_SURPLUS = 1.5  # more may be one person entered twice
 PEOPLE_TO_TRUST = 25  # the same, for one domain
 
@@ -56,11 +56,11 @@ def calibrated(space: Eigenspace, cohort: Cohort, cosines: Floats, prior: Prior)
 def heeding_lookalikes(plain: Eigenspace, cohort: Cohort) -> Eigenspace:
     """Moves an unfitted space's mean up if the enrolled people are more alike than assumed, as under one harsh lamp."""
     known = cohort[np.flatnonzero(cohort.labels != UNLABELLED)]
-    if len(np.unique(known.labels)) < FEWEST_TO_COMPARE:
+    if (people := len(np.unique(known.labels))) < FEWEST_TO_COMPARE:
         return plain
     pairs = np.outer(known.weights(), known.weights()) * ~known.linked
     (high,) = quantiles(known.seen.vectors @ known.seen.vectors.T, pairs, [1.5])
-    surplus = (high - plain.mean) / plain.spread - 1.5 - BY_CHANCE
+    surplus = (high - plain.mean) / plain.spread - 1.5 - BY_CHANCE * max(1, 10 / people)
     return replace(plain, mean=plain.mean + plain.spread * float(np.clip(surplus, 0, MOST_SURPLUS)))
 
 

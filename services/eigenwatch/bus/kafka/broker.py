@@ -10,7 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
-from kafka.errors import KafkaConnectionError, KafkaError, KafkaTimeoutError, SaslAuthenticationFailedError
+from kafka.errors import (
+    KafkaConnectionError,
+    KafkaError,
+    KafkaTimeoutError,
+    RequestTimedOutError,
+    SaslAuthenticationFailedError,
+)
 from kafka.net.compat import KafkaNetClient
 
 from eigenwatch.bus.kafka.topics import MOST_BATCH_BYTES, ensure_topics, full_name
@@ -88,6 +94,8 @@ class Broker:
         # A broker hangs up on a failed sign-in, often before the library has read why.
         if isinstance(error, SaslAuthenticationFailedError) or "socket disconnected" in str(error):
             return "it hung up; check `user`, `password` and `mechanism`, and that `tls` suits this port"
+        if isinstance(error, RequestTimedOutError) and self._settings.user:  # the deadline fell in one more sign-in
+            return "no answer to signing in; check `user`, `password` and `mechanism`"
         if isinstance(error, KafkaTimeoutError):
             return "no answer"
         if isinstance(error, KafkaConnectionError):
