@@ -31,6 +31,8 @@ class Watcher:
         self._size = (0, 0)
         self._calm_gap = CALM_GAP * min(1, shortest_visit)
         self._calm_step = min(CALM_STEP, self._calm_gap)
+        # A camera's clock is steered. Looking just before its keyframe would fill the decoder's pool for good.
+        self._drift = STEP / 2 if source.is_live else 0
         self._is_awake = self._is_brisk = False
         self._moving: list[Rectangle] = []
         self.sentry: Sentry | None = None
@@ -48,7 +50,7 @@ class Watcher:
         elif sentry and packet.time < self._refresh_at + (0 if packet.is_key else REFRESH):
             due = False
         else:
-            due = self.reel.is_due(packet, self._shortest_visit, self._shortest_visit)
+            due = self.reel.is_due(packet, self._shortest_visit + self._drift, self._shortest_visit)
         if due and (planes := self.reel.latest()):
             self._alerted = sentry.moved if sentry else self._alerted
             yield from self._look(planes)

@@ -82,7 +82,7 @@ def play_recordings(
         runtime.consume("detect", "frames", [Detect(stack, trace, early=False) for _ in workers])
         # The largest first, and more files than cores, so that the cores finish together.
         queues = sorted(by_camera.values(), key=lambda queue: -sum(e.recording.path.stat().st_size for e in queue))
-        with ThreadPoolExecutor(CORES + 4) as pool:
+        with ThreadPoolExecutor(CORES + 2) as pool:
             try:
                 list(pool.map(lambda queue: play(runtime, queue), queues))
             except BaseException:
