@@ -34,7 +34,6 @@ class Watcher:
         # A camera's clock is steered. Looking just before its keyframe would fill the decoder's pool for good.
         self._drift = STEP / 2 if source.is_live else 0
         self._is_awake = self._is_brisk = False
-        self._moving: list[Rectangle] = []
         self.sentry: Sentry | None = None
         self.latest: Planes | None = None
 
@@ -102,9 +101,8 @@ class Watcher:
             for old in self._lingering
             if planes.size == self._size and not any(overlap(old, new) for new in change.rectangles)
         ]
-        self._is_brisk = pace(self._moving, change.lively) > BRISK * (planes.time - self._sent)
+        self._is_brisk = self._is_awake and pace(self._lingering, change.lively) > BRISK * (planes.time - self._sent)
         self._is_awake = bool(change.lively) and not self._motion.is_at_rest()
-        self._moving = change.lively if self._is_awake else []
         self._lingering = change.lively
         self.latest, self._size = planes, planes.size
         rectangles = [self._in_pixels(cells, change) for cells in merged(change.rectangles + lingering)]

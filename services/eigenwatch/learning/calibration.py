@@ -58,7 +58,8 @@ def heeding_lookalikes(plain: Eigenspace, cohort: Cohort) -> Eigenspace:
     known = cohort[np.flatnonzero(cohort.labels != UNLABELLED)]
     if (people := len(np.unique(known.labels))) < FEWEST_TO_COMPARE:
         return plain
-    pairs = np.outer(known.weights(), known.weights()) * ~known.linked
+    weights = known.weights()
+    pairs = np.outer(weights, weights) * ~known.linked
     (high,) = quantiles(known.seen.vectors @ known.seen.vectors.T, pairs, [1.5])
     surplus = (high - plain.mean) / plain.spread - 1.5 - BY_CHANCE * max(1, 10 / people)
     return replace(plain, mean=plain.mean + plain.spread * float(np.clip(surplus, 0, MOST_SURPLUS)))
