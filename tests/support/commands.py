@@ -70,11 +70,11 @@ class Command:
         for running in self._started:
             running.close()
 
-    def __call__(self, *arguments, status=0):
+    def __call__(self, *arguments, status=0, typed=""):
         result = subprocess.run(
             self._line(arguments),
             env=self._environment(),
-            stdin=subprocess.DEVNULL,
+            input=typed,
             capture_output=True,
             text=True,
             timeout=600,
