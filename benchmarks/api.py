@@ -24,11 +24,11 @@ import numpy as np
 import psutil
 
 from benchmarks.measure import parser_for, table
+from eigenwatch.common.types import Look, Traits
 from eigenwatch.dashboard import accounts
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
 from eigenwatch.learning.evidence import Sample
-from eigenwatch.looks import Look, Traits
 from eigenwatch.site import Site
 from eigenwatch.storage import tables
 from eigenwatch.storage.audit import log_action

@@ -26,7 +26,7 @@ import psutil
 from benchmarks.measure import Product, parser_for, table
 from benchmarks.truth import PIXELS, pair_up, score
 from eigenwatch import Camera, Site
-from eigenwatch.looks import Look
+from eigenwatch.common.types import Look
 from eigenwatch.storage.cameras import save_camera
 from eigenwatch.vision.faces import find_faces
 from eigenwatch.vision.quality import flaw

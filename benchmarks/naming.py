@@ -17,13 +17,13 @@ import cv2
 import numpy as np
 
 from benchmarks.measure import parser_for, table
+from eigenwatch.common.parallel import in_parallel
+from eigenwatch.common.types import Look
 from eigenwatch.learning.evidence import Sample, Sighting
 from eigenwatch.learning.model import Model, build_model
 from eigenwatch.learning.retraining import retrain
-from eigenwatch.looks import Look
-from eigenwatch.parallel import in_parallel
-from eigenwatch.photos import photo_files, read_photo
 from eigenwatch.vision.faces import find_faces
+from eigenwatch.vision.photos import photo_files, read_photo
 from eigenwatch.vision.quality import flaw
 from eigenwatch.vision.stack import Stack, built_in_stack, neural_stack
 

@@ -13,10 +13,10 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from benchmarks.measure import parser_for, table
+from eigenwatch.common.types import Look, Traits
 from eigenwatch.learning.evidence import Sample, Sighting
 from eigenwatch.learning.model import build_model
 from eigenwatch.learning.retraining import retrain
-from eigenwatch.looks import Look, Traits
 
 ENCODER, DIMENSIONS, RATE = "neural:synthetic", 128, 0.003
 CLEAR = Traits(width=110, sharpness=0.5, brightness=120, turn=0.1, grey=False, confidence=0.9)

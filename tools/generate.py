@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from eigenwatch.codec import json_schema
+from eigenwatch.common.codec import json_schema
 from eigenwatch.messages import TOPICS
 from eigenwatch.settings import Settings
 

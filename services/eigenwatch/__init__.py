@@ -6,7 +6,7 @@ The Python API begins at `eigenwatch.Site`.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 
 if TYPE_CHECKING:
     from eigenwatch.settings import Camera

@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 import msgspec
 
-from eigenwatch.codec import Picture
-from eigenwatch.looks import Box, Polygon, Traits
+from eigenwatch.common.codec import Picture
+from eigenwatch.common.types import Box, Polygon, Traits
 
 Topic: TypeAlias = Literal["frames", "faces", "visits", "models"]
 Verdict: TypeAlias = Literal["named", "unknown", "unusable"]

@@ -11,8 +11,8 @@ import pytest
 
 from eigenwatch.cli import shared
 from eigenwatch.cli.visits import LivePrinter
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.demo.site import RETRAIN_AFTER, NamedShare, demo_site
-from eigenwatch.errors import EigenwatchError
 from eigenwatch.settings.dashboard import Dashboard
 from eigenwatch.site.watch import VisitWatch
 from eigenwatch.wiring.services import SERVICES

@@ -7,7 +7,7 @@ import time
 
 from kafka.partitioner.default import murmur2
 
-from eigenwatch.codec import Picture, unpack
+from eigenwatch.common.codec import Picture, unpack
 from eigenwatch.detect.service import Detect
 from eigenwatch.messages import TOPICS, Frame, Region, StreamEnd
 from eigenwatch.storage.board import camera_statuses

@@ -2,7 +2,7 @@
 
 import threading
 
-from eigenwatch.codec import Picture, pack, unpack
+from eigenwatch.common.codec import Picture, pack, unpack
 from eigenwatch.messages import Faces, Frame, Region
 
 

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 from sqlalchemy import select
 
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.gallery.editing import merge
 from eigenwatch.site import Site, restore
 from eigenwatch.site.backup import back_up

@@ -11,8 +11,8 @@ from prometheus_client import REGISTRY
 from eigenwatch.bus.kafka import consumer, sender
 from eigenwatch.bus.kafka.broker import Broker
 from eigenwatch.bus.kafka.bus import KafkaBus
-from eigenwatch.codec import pack, unpack
-from eigenwatch.errors import EigenwatchError, UnavailableError
+from eigenwatch.common.codec import pack, unpack
+from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.messages import TOPICS, StreamEnd
 from eigenwatch.settings.cluster import Cluster
 from eigenwatch.wiring.runtime import Runtime

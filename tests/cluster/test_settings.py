@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 from eigenwatch.settings import load_settings
 from tests.cluster.deployment import variables_for
 from tests.support.commands import Command, free_port

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import pytest
 from pydantic import SecretStr
 
-from eigenwatch.errors import EigenwatchError, InputError, UnavailableError
+from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
 from eigenwatch.ingest import sharing
 from eigenwatch.ingest.sharing import CameraShare
 from eigenwatch.settings.cluster import Cluster

@@ -2,7 +2,7 @@ import time
 
 import numpy as np
 
-from eigenwatch.looks import Look, Traits
+from eigenwatch.common.types import Look, Traits
 from eigenwatch.settings.learning import Keep
 from eigenwatch.storage.buffer import Entry, trim
 

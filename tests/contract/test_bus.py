@@ -4,7 +4,7 @@ import threading
 import numpy as np
 import pytest
 
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common.errors import UnavailableError
 from eigenwatch.messages import StreamEnd
 from eigenwatch.wiring.runtime import Runtime
 from tests.cluster.messages import Collector, Tally, frame

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from eigenwatch.codec import Picture
-from eigenwatch.looks import Traits
+from eigenwatch.common.codec import Picture
+from eigenwatch.common.types import Traits
 from eigenwatch.messages import Crop, Judgement, Visit
 from eigenwatch.settings.learning import Keep
 from eigenwatch.storage import leases

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from eigenwatch.archive.paper import verifier_from_folders
+from eigenwatch.common.errors import EigenwatchError, InputError
 from eigenwatch.corpus.ledger import Ledger
 from eigenwatch.corpus.paper import PaperMethod
-from eigenwatch.errors import EigenwatchError, InputError
 
 
 def contents(folder, pattern="**/*"):

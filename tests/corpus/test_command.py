@@ -8,9 +8,9 @@ import pytest
 from eigenwatch.archive.paper import cut_largest, verifier_from_photos
 from eigenwatch.corpus.confidence import ConfidenceMethod
 from eigenwatch.corpus.paper import PaperMethod
-from eigenwatch.photos import read_photo
 from eigenwatch.vision.cascade import ViolaJones
 from eigenwatch.vision.faces import find_faces
+from eigenwatch.vision.photos import read_photo
 from eigenwatch.vision.stack import neural_stack
 
 

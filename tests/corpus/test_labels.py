@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eigenwatch.archive.labels import read_labels
+from eigenwatch.common.errors import InputError
 from eigenwatch.corpus.filenames import Namer
-from eigenwatch.errors import InputError
-from eigenwatch.photos import is_clutter
+from eigenwatch.vision.photos import is_clutter
 
 
 def read(tmp_path, text, encoding="utf-8"):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from eigenwatch.demo.cameras import serve_scenes
 from eigenwatch.demo.scene import Scene
-from eigenwatch.photos import read_photo
+from eigenwatch.vision.photos import read_photo
 from tests.dashboard.browsing import dialog, go, press, screenshot, submit
 from tests.dashboard.served import PASSWORD
 from tests.support.commands import eventually

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common.errors import UnavailableError
 from tests.dashboard.served import AWKWARD_NAMES, named, two_faces
 
 

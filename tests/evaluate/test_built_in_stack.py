@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from eigenwatch.photos import read_photo
 from eigenwatch.vision.detection import same_face
 from eigenwatch.vision.faces import cut_face, find_faces
+from eigenwatch.vision.photos import read_photo
 from eigenwatch.vision.stack import built_in_stack
 from tests.support.footage import video_frames
 

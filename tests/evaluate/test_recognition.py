@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from eigenwatch.archive.manifest import read_manifest
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 from eigenwatch.evaluate.faces import Reader
 from eigenwatch.evaluate.kepenekci import MEAN_WEIGHT, NEAR, Keypoints, kepenekci_scores
 from eigenwatch.evaluate.recognition import WEIGHTLESS, Experiment, neural_recogniser

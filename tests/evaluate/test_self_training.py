@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 from eigenwatch.evaluate.faces import Reader
 from eigenwatch.evaluate.self_training import Protocol, describer, read_sessions, run_protocol
 

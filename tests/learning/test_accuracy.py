@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from benchmarks.naming import CASES, RATE, Case, Split, central_look, encode, run
+from eigenwatch.common.types import Look
 from eigenwatch.learning.evidence import Sample, Sighting
 from eigenwatch.learning.model import build_model
 from eigenwatch.learning.retraining import retrain
-from eigenwatch.looks import Look
-from eigenwatch.photos import photo_files, read_photo
 from eigenwatch.vision.faces import find_faces
+from eigenwatch.vision.photos import photo_files, read_photo
 from eigenwatch.vision.stack import built_in_stack, neural_stack
 
 SEEDS = 5

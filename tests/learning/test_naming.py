@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.retrain_scale import CLEAR, ENCODER, RATE, Crowd, unit
+from eigenwatch.common.types import Look
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.learning.model import Model, build_model
 from eigenwatch.learning.retraining import retrain
-from eigenwatch.looks import Look
 
 
 def site(people, seed=0, rate=RATE):

@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.retrain_scale import CLEAR, ENCODER, RATE, Crowd, unit
+from eigenwatch.common.types import Look
 from eigenwatch.learning import retraining
 from eigenwatch.learning.evidence import Sample, Sighting
 from eigenwatch.learning.lesson import CAP
 from eigenwatch.learning.model import build_model
 from eigenwatch.learning.retraining import retrain
-from eigenwatch.looks import Look
 
 
 @pytest.fixture

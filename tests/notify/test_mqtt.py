@@ -10,7 +10,7 @@ from datetime import datetime
 import httpx
 import pytest
 
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common.errors import UnavailableError
 from eigenwatch.gallery.editing import merge, rename
 from eigenwatch.gallery.forgetting import forget
 from eigenwatch.notify import mqtt, retained, service

@@ -6,7 +6,7 @@ import threading
 import pytest
 from sqlalchemy import event, select
 
-from eigenwatch.errors import EigenwatchError, InputError
+from eigenwatch.common.errors import EigenwatchError, InputError
 from eigenwatch.gallery.editing import merge, rename
 from eigenwatch.notify import service
 from eigenwatch.notify.filters import MEANT

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from eigenwatch import Site
-from eigenwatch.photos import read_photo
+from eigenwatch.vision.photos import read_photo
 from tests.support.footage import paste, scene, walk, write_video
 
 

@@ -10,7 +10,7 @@ import cv2
 import pytest
 
 from eigenwatch import Camera
-from eigenwatch.codec import Picture
+from eigenwatch.common.codec import Picture
 from eigenwatch.storage.board import camera_statuses, snapshot
 from tests.support.commands import eventually, free_port
 from tests.support.footage import paste, scene, walk, write_video

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sqlalchemy import text
 
 from eigenwatch import Site
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 from eigenwatch.gallery import corrections, editing
 from eigenwatch.gallery.schedule import is_retrain_requested, request_retrain
 from eigenwatch.retrain import run

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 
 from eigenwatch.demo.scene import Walk, corridor
-from eigenwatch.photos import read_photo
+from eigenwatch.vision.photos import read_photo
 
 FPS = 25
 

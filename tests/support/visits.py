@@ -4,9 +4,9 @@ import time
 
 import numpy as np
 
-from eigenwatch.codec import Picture
+from eigenwatch.common.codec import Picture
+from eigenwatch.common.types import Traits
 from eigenwatch.gallery.portraits import faces_in
-from eigenwatch.looks import Traits
 from eigenwatch.messages import Crop, Faces, Judgement, Visit
 from eigenwatch.recognize.service import Recognize
 from eigenwatch.record.service import Record

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sqlalchemy import select
 
 from eigenwatch import Site
-from eigenwatch.errors import InputError, UnavailableError
+from eigenwatch.common.errors import InputError, UnavailableError
 from eigenwatch.gallery import corrections, editing
 from eigenwatch.gallery.forgetting import forget
 from eigenwatch.record.upkeep import keep_up

@@ -10,9 +10,9 @@ import pytest
 from PIL import Image
 
 from eigenwatch import Site
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 from eigenwatch.gallery.portraits import faces_in
-from eigenwatch.photos import read_photo
+from eigenwatch.vision.photos import read_photo
 from eigenwatch.vision.stack import built_in_stack, neural_stack
 
 TURN = Image.Transpose

@@ -2,13 +2,13 @@ import cv2
 import pytest
 from msgspec.structs import replace
 
-from eigenwatch.codec import Picture
+from eigenwatch.common.codec import Picture
+from eigenwatch.common.types import Traits
 from eigenwatch.detect.following import Following
 from eigenwatch.detect.identity import admit
-from eigenwatch.looks import Traits
 from eigenwatch.messages import Crop
-from eigenwatch.photos import read_photo
 from eigenwatch.vision.faces import find_faces
+from eigenwatch.vision.photos import read_photo
 from eigenwatch.vision.stack import neural_stack
 from eigenwatch.vision.tracker import Track
 

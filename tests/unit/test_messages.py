@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigenwatch.codec import Picture, pack, unpack
-from eigenwatch.looks import Look, Traits
+from eigenwatch.common.codec import Picture, pack, unpack
+from eigenwatch.common.types import Look, Traits
 from eigenwatch.messages import TOPICS, Crop, Faces, Frame, Judgement, ModelPublished, Region, StreamEnd, Visit
 
 numbers = st.floats(allow_nan=False)

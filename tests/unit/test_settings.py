@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eigenwatch import Site
-from eigenwatch.addresses import redacted, spellings
-from eigenwatch.errors import InputError
+from eigenwatch.common.addresses import redacted, spellings
+from eigenwatch.common.errors import InputError
 from eigenwatch.settings import load_settings
 from eigenwatch.storage.cameras import save_camera
 

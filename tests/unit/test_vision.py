@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from onnx import numpy_helper, parser
 
-from eigenwatch.photos import read_photo
 from eigenwatch.vision.align import LANDMARKS, align, similarity, transformed
 from eigenwatch.vision.motion import Motion, merged, pace
+from eigenwatch.vision.photos import read_photo
 from eigenwatch.vision.rewrite import rewrite
 from eigenwatch.vision.stack import neural_stack, weight_files
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eigenwatch.archive.table import Layout, Row, Table
-from eigenwatch.errors import InputError
-from eigenwatch.names import clean_name
-from eigenwatch.photos import CLUTTER_SUFFIXES, is_clutter, photo_files
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.names import clean_name
+from eigenwatch.vision.photos import CLUTTER_SUFFIXES, is_clutter, photo_files
 
 PHOTO_WORDS = ("file", "photo", "image", "picture")
 HEADINGS = {

@@ -7,9 +7,9 @@ from enum import StrEnum
 from pathlib import Path
 
 from eigenwatch.archive.table import Table
-from eigenwatch.errors import InputError
-from eigenwatch.looks import Box
-from eigenwatch.spreadsheet import as_text
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.spreadsheet import as_text
+from eigenwatch.common.types import Box
 
 MANIFEST = "manifest.csv"
 LEDGER = ".ledger.sqlite"  # beside the manifest; it marks a folder as a corpus

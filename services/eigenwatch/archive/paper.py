@@ -9,13 +9,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from eigenwatch.errors import InputError
-from eigenwatch.looks import Box, Floats, Pixels
-from eigenwatch.parallel import in_parallel
-from eigenwatch.photos import photo_files, read_photo
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.parallel import in_parallel
+from eigenwatch.common.types import Box, Floats, Pixels
 from eigenwatch.vision.align import CROP_SIDE, LANDMARKS, align, similarity, warped
 from eigenwatch.vision.cascade import ViolaJones
 from eigenwatch.vision.detection import share_inside
+from eigenwatch.vision.photos import photo_files, read_photo
 
 NEIGHBOURS = 3  # OpenCV's default
 FACES_ACROSS = 30  # the smallest face is this share of the photo's longer side

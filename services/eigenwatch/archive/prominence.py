@@ -2,9 +2,9 @@
 
 import math
 
-from eigenwatch.looks import Box
-from eigenwatch.photos import Photo
+from eigenwatch.common.types import Box
 from eigenwatch.vision.detection import centre
+from eigenwatch.vision.photos import Photo
 
 
 def prominence(box: Box, photo: Photo) -> float:

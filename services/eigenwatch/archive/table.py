@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 100  # rows

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from eigenwatch import metrics
 from eigenwatch.bus.interface import Bus, Consumer, Service, Unreadable
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common import metrics
+from eigenwatch.common.errors import UnavailableError
 from eigenwatch.messages import Message
 
 log = logging.getLogger(__name__)

@@ -23,7 +23,7 @@ from eigenwatch.cli import (
     shared,
     visits,
 )
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 
 app = typer.Typer(
     help="Turns camera video into named visits, from one photo a person, and improves by itself.",

@@ -9,7 +9,7 @@ import typer
 
 from eigenwatch.cli import shared
 from eigenwatch.cli.shared import JsonOption, SiteOption
-from eigenwatch.errors import InputError, NotFoundError
+from eigenwatch.common.errors import InputError, NotFoundError
 
 if TYPE_CHECKING:
     from eigenwatch.site import Site

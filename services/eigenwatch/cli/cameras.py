@@ -16,7 +16,7 @@ Name = Annotated[str, typer.Argument(help="The camera's name.")]
 @app.command("list")
 def list_(site: SiteOption = None, as_json: JsonOption = False) -> None:
     """List the site's cameras."""
-    from eigenwatch.addresses import redacted
+    from eigenwatch.common.addresses import redacted
 
     with shared.open_site(site) as opened:
         opened.parts.seed_cameras()
@@ -57,7 +57,7 @@ def add(
 @app.command()
 def remove(name: Name, site: SiteOption = None) -> None:
     """Remove a camera. Its visits stay."""
-    from eigenwatch.names import clean_name
+    from eigenwatch.common.names import clean_name
     from eigenwatch.storage.cameras import remove_camera
 
     with shared.open_site(site) as opened, opened.parts.gallery.change() as change:

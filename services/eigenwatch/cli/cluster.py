@@ -9,7 +9,7 @@ import typer
 
 from eigenwatch.cli import shared
 from eigenwatch.cli.shared import JsonOption, SiteOption
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 
 if TYPE_CHECKING:
     from eigenwatch.site.backup import Contents

@@ -8,7 +8,7 @@ import typer
 
 from eigenwatch.cli import shared
 from eigenwatch.cli.shared import JsonOption, SiteOption
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 
 if TYPE_CHECKING:
     from eigenwatch.corpus.method import Method

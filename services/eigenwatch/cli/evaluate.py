@@ -12,7 +12,7 @@ import typer
 from eigenwatch.cli import shared
 from eigenwatch.cli.corpus import EncodingOption, track
 from eigenwatch.cli.shared import JsonOption, SiteOption
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 
 if TYPE_CHECKING:
     from eigenwatch.evaluate.faces import Reader

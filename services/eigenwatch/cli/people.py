@@ -10,7 +10,7 @@ import typer
 
 from eigenwatch.cli import shared
 from eigenwatch.cli.shared import JsonOption, SiteOption, local_time
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 
 app = typer.Typer(help="List, change, export and forget enrolled people.", no_args_is_help=True)
 Name = Annotated[str, typer.Argument(help="An enrolled person's name.")]
@@ -112,7 +112,7 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write all that is held about a person as a zip."""
-    from eigenwatch.names import file_name
+    from eigenwatch.common.names import file_name
 
     with shared.open_site(site) as opened:
         person = opened.person(name)

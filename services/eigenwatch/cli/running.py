@@ -10,7 +10,7 @@ import typer
 from eigenwatch.cli import shared
 from eigenwatch.cli.shared import JsonOption, SiteOption
 from eigenwatch.cli.visits import LivePrinter
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 
 if TYPE_CHECKING:
     from eigenwatch.settings import Camera
@@ -79,7 +79,7 @@ def _port(port: int | None) -> dict[str, Any]:
 
 
 def _cameras(sources: list[str]) -> tuple[list["Camera"], int]:
-    from eigenwatch.addresses import redacted
+    from eigenwatch.common.addresses import redacted
     from eigenwatch.ingest.source import Source
     from eigenwatch.settings.camera import Camera, is_live
     from eigenwatch.settings.load import checked

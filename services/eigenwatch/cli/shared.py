@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 
 if TYPE_CHECKING:
     from eigenwatch.site import Site

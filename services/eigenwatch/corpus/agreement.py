@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenwatch.looks import Floats
+from eigenwatch.common.types import Floats
 
 COPY = 0.92  # likeness above which two faces are one photograph, or as good as, and so one witness
 DOMINANT = 2  # times the prominence of another face

@@ -13,16 +13,16 @@ from threadpoolctl import threadpool_limits
 from eigenwatch.archive.labels import read_labels
 from eigenwatch.archive.manifest import Entry, Outcome
 from eigenwatch.archive.progress import Track, untracked
+from eigenwatch.common.errors import EigenwatchError, InputError
+from eigenwatch.common.parallel import in_parallel
 from eigenwatch.corpus.destination import Destination
 from eigenwatch.corpus.filenames import Namer
 from eigenwatch.corpus.ledger import Ledger, Listed, Waiting, storable
 from eigenwatch.corpus.method import Candidate, Examined, Method, Verdict, to_jpeg
 from eigenwatch.corpus.report import write_report
-from eigenwatch.errors import EigenwatchError, InputError
-from eigenwatch.parallel import in_parallel
-from eigenwatch.photos import read_photo
 from eigenwatch.vision.align import CROP_SIDE
 from eigenwatch.vision.detection import resized
+from eigenwatch.vision.photos import read_photo
 
 COMMIT_EVERY = 50  # photos, which is the most that a crash can cost
 SKIPPED = (Outcome.UNREADABLE, Outcome.BAD_LABEL)

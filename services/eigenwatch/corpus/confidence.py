@@ -8,14 +8,14 @@ import numpy as np
 
 from eigenwatch.archive.manifest import Outcome
 from eigenwatch.archive.prominence import prominence
+from eigenwatch.common.parallel import in_parallel
+from eigenwatch.common.types import Floats, Pixels
 from eigenwatch.corpus.agreement import DOMINANT, Agreement, Faces, Strangers, agree, unrepeated
 from eigenwatch.corpus.copies import find_copies
 from eigenwatch.corpus.method import Candidate, Examined, Method, Verdict
-from eigenwatch.looks import Floats, Pixels
-from eigenwatch.parallel import in_parallel
-from eigenwatch.photos import Photo
 from eigenwatch.vision.align import CROP_SIDE
 from eigenwatch.vision.faces import Face, find_faces
+from eigenwatch.vision.photos import Photo
 from eigenwatch.vision.quality import flaw, quality
 from eigenwatch.vision.stack import Stack
 

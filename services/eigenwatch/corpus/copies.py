@@ -6,8 +6,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from eigenwatch.common.types import Floats, Pixels
 from eigenwatch.corpus.agreement import Strangers
-from eigenwatch.looks import Floats, Pixels
 
 SUSPECT = 0.8  # likeness at which the pixels are worth comparing; two studio shots reach it too
 SUSPECTS_TRIED = 3

@@ -11,13 +11,13 @@ from pathlib import Path
 from eigenwatch.archive.labels import Labelled
 from eigenwatch.archive.manifest import LEDGER, MANIFEST, Entry, write_manifest
 from eigenwatch.archive.page import REPORT
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.names import derived_id
 from eigenwatch.corpus.filenames import Namer
 from eigenwatch.corpus.ledger import Ledger, Listed
 from eigenwatch.corpus.method import Verdict
 from eigenwatch.corpus.report import PAGES
-from eigenwatch.errors import InputError
-from eigenwatch.names import derived_id
-from eigenwatch.photos import is_clutter
+from eigenwatch.vision.photos import is_clutter
 
 DROPPED = ".dropped"  # hidden, so that `enroll` does not take it for a person
 

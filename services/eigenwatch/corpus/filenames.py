@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from eigenwatch.names import normal_form
-from eigenwatch.photos import CLUTTER
+from eigenwatch.common.names import normal_form
+from eigenwatch.vision.photos import CLUTTER
 
 FORBIDDEN = re.compile(r'[/\\:*?"<>|\x00-\x1f\ud800-\udfff]')
 DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # on Windows

@@ -11,9 +11,9 @@ import msgspec
 
 from eigenwatch.archive.labels import Labelled
 from eigenwatch.archive.manifest import LEDGER, Entry
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.names import derived_id, name_key
 from eigenwatch.corpus.method import Candidate
-from eigenwatch.errors import InputError
-from eigenwatch.names import derived_id, name_key
 
 SAMPLE = 600
 SCHEMA = """

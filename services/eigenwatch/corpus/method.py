@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 
 from eigenwatch.archive.manifest import Outcome
-from eigenwatch.looks import Box, Floats, Pixels
-from eigenwatch.photos import Photo
+from eigenwatch.common.types import Box, Floats, Pixels
+from eigenwatch.vision.photos import Photo
 
 
 class Candidate(msgspec.Struct, array_like=True, gc=False):

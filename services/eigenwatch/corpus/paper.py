@@ -5,10 +5,10 @@ from pathlib import Path
 
 from eigenwatch.archive.manifest import Outcome
 from eigenwatch.archive.paper import Verifier, cut_largest, verifier_from_photos
+from eigenwatch.common.types import Pixels
 from eigenwatch.corpus.method import Candidate, Examined, Method, Verdict
-from eigenwatch.looks import Pixels
-from eigenwatch.photos import Photo
 from eigenwatch.vision.cascade import ViolaJones
+from eigenwatch.vision.photos import Photo
 
 EYE_FLAWS = ("no eye was found", "only one eye was found", "")
 

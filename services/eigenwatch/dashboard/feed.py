@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator
 
 from starlette.concurrency import run_in_threadpool
 
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.dashboard.visit_view import shown_visits
-from eigenwatch.errors import EigenwatchError
 from eigenwatch.storage.database import Database
 from eigenwatch.storage.outbox import events_after, last_event
 from eigenwatch.storage.visits import visits_by_id

@@ -5,12 +5,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.callers import ADMINS_ONLY, address_of, identify
 from eigenwatch.dashboard.limits import ANONYMOUS_PER_SECOND, RateLimit, limited_body
 from eigenwatch.dashboard.origins import check_host, check_origin
 from eigenwatch.dashboard.problems import problem_response
-from eigenwatch.errors import EigenwatchError
 
 READING = ("GET", "HEAD")
 OWN_ACCOUNT = ("/api/session", "/api/session/password")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.gallery.current import require_model
 from eigenwatch.gallery.publishing import Gallery
 from eigenwatch.learning.model import Model

@@ -6,7 +6,7 @@ import secrets
 import threading
 import unicodedata
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 
 SHORTEST, LONGEST = 10, 200
 COST = (2**15, 8, 3)  # scrypt's N, r and p: 32 MB

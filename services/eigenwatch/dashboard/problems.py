@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from eigenwatch.errors import EigenwatchError, InputError, NotFoundError, UnavailableError
+from eigenwatch.common.errors import EigenwatchError, InputError, NotFoundError, UnavailableError
 
 STATUSES = {NotFoundError: 404, InputError: 422, UnavailableError: 503, EigenwatchError: 409}
 EXPECTED = (HTTPException, RequestValidationError, EigenwatchError, OSError)

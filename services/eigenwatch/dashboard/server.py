@@ -12,11 +12,11 @@ from pathlib import Path
 
 import uvicorn
 
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.dashboard.app import create_app
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.guard import Guard
 from eigenwatch.dashboard.origins import is_loopback
-from eigenwatch.errors import EigenwatchError
 from eigenwatch.settings.dashboard import Dashboard
 
 log = logging.getLogger(__name__)

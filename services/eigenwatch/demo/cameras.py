@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from eigenwatch.codec import Picture
+from eigenwatch.common.codec import Picture
 from eigenwatch.demo.scene import Scene
 
 FRAMES_A_SECOND = 8

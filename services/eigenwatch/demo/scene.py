@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from eigenwatch.looks import Pixels
+from eigenwatch.common.types import Pixels
 
 WIDTH, HEIGHT = 640, 360
 NIGHT_BLUR = 2.6

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from eigenwatch.common.errors import EigenwatchError
+from eigenwatch.common.types import Pixels
 from eigenwatch.demo.cameras import serve_scenes
 from eigenwatch.demo.faces import orl_photos
 from eigenwatch.demo.scene import Scene
-from eigenwatch.errors import EigenwatchError
 from eigenwatch.gallery.enrolment import Submission, enrol
-from eigenwatch.looks import Pixels
-from eigenwatch.photos import read_photo
 from eigenwatch.settings import Camera
 from eigenwatch.site import Site
 from eigenwatch.storage.cameras import save_camera
+from eigenwatch.vision.photos import read_photo
 
 CAMERAS = {"front-door": (205, 195, 180), "hall": (175, 195, 205), "garage": (180, 190, 175), "yard": (190, 180, 195)}
 NIGHT_CAMERAS = ("garage", "yard")

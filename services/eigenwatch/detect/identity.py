@@ -6,8 +6,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from eigenwatch.common.types import Floats
 from eigenwatch.detect.following import GOOD, Following, crop_quality
-from eigenwatch.looks import Floats
 from eigenwatch.messages import Crop
 from eigenwatch.vision.detection import centre
 from eigenwatch.vision.features import Encoder, unit, vector_of

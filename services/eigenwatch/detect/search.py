@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from eigenwatch.codec import Picture
-from eigenwatch.looks import Box, Floats
+from eigenwatch.common.codec import Picture
+from eigenwatch.common.types import Box, Floats
 from eigenwatch.messages import Crop, Frame, Region
 from eigenwatch.vision.align import tilt
 from eigenwatch.vision.area import counts

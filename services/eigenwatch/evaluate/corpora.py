@@ -4,9 +4,9 @@ from pathlib import Path
 
 from eigenwatch.archive.labels import Labelled
 from eigenwatch.archive.manifest import LEDGER, MANIFEST, read_manifest
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.types import Pixels
 from eigenwatch.evaluate.faces import People, Reader, as_crop, shuffled
-from eigenwatch.looks import Pixels
 
 
 def is_corpus(folder: Path) -> bool:

@@ -11,14 +11,14 @@ import numpy as np
 from eigenwatch.archive.labels import Labelled, entries, read_labels
 from eigenwatch.archive.progress import Track, untracked
 from eigenwatch.archive.prominence import prominence
-from eigenwatch.errors import InputError
-from eigenwatch.looks import Pixels
-from eigenwatch.names import name_key
-from eigenwatch.parallel import in_parallel
-from eigenwatch.photos import Photo, read_photo
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.names import name_key
+from eigenwatch.common.parallel import in_parallel
+from eigenwatch.common.types import Pixels
 from eigenwatch.vision.align import CROP_SIDE
 from eigenwatch.vision.detection import Detector
 from eigenwatch.vision.faces import find_faces
+from eigenwatch.vision.photos import Photo, read_photo
 
 Face = TypeVar("Face")
 People: TypeAlias = dict[str, list[Face]]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from eigenwatch.looks import Floats, Pixels
+from eigenwatch.common.types import Floats, Pixels
 
 NEAR = 8  # pixels of the 112-pixel crop
 MEAN_WEIGHT = 0.5  # of the mean best similarity; the rest goes to the share of keypoints won

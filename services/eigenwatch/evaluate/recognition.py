@@ -9,13 +9,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.parallel import in_parallel
+from eigenwatch.common.types import Floats, Pixels
 from eigenwatch.evaluate.corpora import is_corpus
 from eigenwatch.evaluate.faces import People, Reader, as_crop, chosen, main_face, shuffled
 from eigenwatch.evaluate.kepenekci import kepenekci_scores, keypoints
 from eigenwatch.learning.paper import Eigenfaces
-from eigenwatch.looks import Floats, Pixels
-from eigenwatch.parallel import in_parallel
 from eigenwatch.vision.detection import Detector
 from eigenwatch.vision.features import Encoder
 from eigenwatch.vision.gradient import FACE_IN_CROP, Gradient

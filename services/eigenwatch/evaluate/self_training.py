@@ -7,13 +7,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.parallel import in_parallel
+from eigenwatch.common.types import Floats, Pixels
 from eigenwatch.evaluate.faces import People, Reader, main_face
 from eigenwatch.learning.paper import Distance, paper_rounds
-from eigenwatch.looks import Floats, Pixels
-from eigenwatch.parallel import in_parallel
-from eigenwatch.photos import Photo
 from eigenwatch.vision.gradient import gradient_features
+from eigenwatch.vision.photos import Photo
 from eigenwatch.vision.pixels import pixel_features
 from eigenwatch.vision.stack import Stack
 

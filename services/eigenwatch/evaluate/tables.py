@@ -10,12 +10,12 @@ from pathlib import Path
 
 from eigenwatch.archive import page
 from eigenwatch.archive.paper import Cut, cut_largest, verifier_from_photos
+from eigenwatch.common.types import Pixels
 from eigenwatch.evaluate.corpora import corpus_crops, is_corpus, source_photos
 from eigenwatch.evaluate.faces import People, Reader, chosen, shuffled
 from eigenwatch.evaluate.recognition import Experiment, Recogniser
-from eigenwatch.looks import Pixels
-from eigenwatch.photos import Photo
 from eigenwatch.vision.cascade import ViolaJones
+from eigenwatch.vision.photos import Photo
 
 PHOTOS = (10, 8, 6, 4)
 FIXED_PHOTOS = 4

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from eigenwatch.codec import Picture
-from eigenwatch.errors import InputError
+from eigenwatch.common.codec import Picture
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.types import Look
 from eigenwatch.gallery.publishing import Change, Gallery
 from eigenwatch.learning.evidence import Sample
-from eigenwatch.looks import Look
 from eigenwatch.messages import Judgement
 from eigenwatch.storage.people import ensure_person, get_person
 from eigenwatch.storage.samples import save_sample

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from eigenwatch import metrics
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common import metrics
+from eigenwatch.common.errors import EigenwatchError
+from eigenwatch.common.types import Look
 from eigenwatch.learning.model import Match, Model, build_model
-from eigenwatch.looks import Look
 from eigenwatch.messages import Judgement
 from eigenwatch.storage.database import Database
 from eigenwatch.storage.models import (

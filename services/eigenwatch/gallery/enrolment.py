@@ -9,20 +9,20 @@ from typing import Literal, NamedTuple
 import numpy as np
 from sqlalchemy import select
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.names import name_key, normal_form
+from eigenwatch.common.parallel import in_parallel
+from eigenwatch.common.types import Box, Look
 from eigenwatch.gallery.current import require_model
 from eigenwatch.gallery.portraits import PhotoFace, dominant, encoded, find_in, portrait_of
 from eigenwatch.gallery.publishing import Change, Gallery
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.learning.model import Model
-from eigenwatch.looks import Box, Look
-from eigenwatch.names import name_key, normal_form
-from eigenwatch.parallel import in_parallel
-from eigenwatch.photos import given_files, is_clutter, photo_files
 from eigenwatch.storage import tables
 from eigenwatch.storage.people import ensure_people, names_of
 from eigenwatch.storage.samples import Pictured, active_samples, save_samples
 from eigenwatch.vision.faces import Face
+from eigenwatch.vision.photos import given_files, is_clutter, photo_files
 from eigenwatch.vision.quality import flaw
 
 

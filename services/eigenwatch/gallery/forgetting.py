@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import select
 
-from eigenwatch.codec import Picture
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common.codec import Picture
+from eigenwatch.common.errors import UnavailableError
+from eigenwatch.common.types import Look
 from eigenwatch.gallery.current import require_model
 from eigenwatch.gallery.publishing import Gallery
 from eigenwatch.learning.evidence import Sample
-from eigenwatch.looks import Look
 from eigenwatch.storage import tombstones
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.outbox import add_event

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from eigenwatch.codec import Picture
-from eigenwatch.errors import InputError
-from eigenwatch.looks import Box, Look
-from eigenwatch.names import derived_id
-from eigenwatch.photos import Photo, read_photo
+from eigenwatch.common.codec import Picture
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.names import derived_id
+from eigenwatch.common.types import Box, Look
 from eigenwatch.vision.detection import centre, resized
 from eigenwatch.vision.faces import Face, find_faces
+from eigenwatch.vision.photos import Photo, read_photo
 from eigenwatch.vision.stack import Stack
 
 PORTRAIT_SIDE = 320

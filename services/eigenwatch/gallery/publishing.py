@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.learning.model import Model, build_model
 from eigenwatch.settings import Settings

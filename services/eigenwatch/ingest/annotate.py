@@ -13,11 +13,11 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.types import Box, Pixels
 from eigenwatch.ingest.planes import Planes
 from eigenwatch.ingest.recording import Recording
 from eigenwatch.ingest.source import Source
-from eigenwatch.looks import Box, Pixels
 
 NAMED, UNNAMED = (90, 200, 60), (40, 170, 250)  # BGR
 

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 from eigenwatch.ingest.source import Packet, Source
 
 LONGEST_BACKLOG = 4  # seconds

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
-from eigenwatch import metrics
 from eigenwatch.bus.interface import Bus
-from eigenwatch.errors import InputError
+from eigenwatch.common import metrics
+from eigenwatch.common.errors import InputError
 from eigenwatch.ingest.feed import Feed
 from eigenwatch.ingest.planes import Planes
 from eigenwatch.ingest.sentry import Sentry

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange
 
-from eigenwatch.looks import Pixels
+from eigenwatch.common.types import Pixels
 from eigenwatch.vision.motion import Rectangle
 
 

@@ -8,12 +8,12 @@ from datetime import datetime
 from pathlib import Path
 
 from eigenwatch.bus.interface import Bus
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.names import derived_id
 from eigenwatch.ingest.sentry import Sentry
 from eigenwatch.ingest.source import Source
 from eigenwatch.ingest.watcher import Watcher
 from eigenwatch.messages import RECORDED, StreamEnd
-from eigenwatch.names import derived_id
 from eigenwatch.settings import Camera
 
 

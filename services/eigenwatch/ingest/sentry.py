@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 from eigenwatch.ingest.planes import Planes
 from eigenwatch.ingest.reel import STEP, Reel
 from eigenwatch.ingest.source import Packet, Source

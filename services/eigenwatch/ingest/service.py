@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Sequence
 
 from eigenwatch.bus.interface import Bus
-from eigenwatch.codec import Picture
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common.codec import Picture
+from eigenwatch.common.errors import UnavailableError
 from eigenwatch.ingest.live import LiveCamera
 from eigenwatch.settings import Camera
 from eigenwatch.storage.board import Board, post_camera, post_snapshot

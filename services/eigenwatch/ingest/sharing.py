@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, select
 
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common.errors import UnavailableError
 from eigenwatch.settings.camera import Camera, is_live
 from eigenwatch.storage.cameras import list_cameras
 from eigenwatch.storage.database import Database, batches

@@ -9,8 +9,8 @@ from typing import Any
 
 import av
 
-from eigenwatch.addresses import spellings
-from eigenwatch.errors import InputError
+from eigenwatch.common.addresses import spellings
+from eigenwatch.common.errors import InputError
 from eigenwatch.settings.camera import WEBCAM, is_live
 
 TIMEOUT = 5  # seconds, to open and for each read

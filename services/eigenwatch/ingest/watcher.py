@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
-from eigenwatch.codec import Picture
+from eigenwatch.common.codec import Picture
 from eigenwatch.ingest.planes import Planes
 from eigenwatch.ingest.reel import SLACK, STEP, Reel
 from eigenwatch.ingest.sentry import Sentry

@@ -6,11 +6,11 @@ from statistics import NormalDist
 
 import numpy as np
 
+from eigenwatch.common.types import Floats
 from eigenwatch.learning.cohort import Cohort
 from eigenwatch.learning.eigenspace import Eigenspace
 from eigenwatch.learning.priors import Prior
 from eigenwatch.learning.self_training import UNLABELLED
-from eigenwatch.looks import Floats
 
 USUAL = 4.0  # about where thresholds lie, in standard deviations
 PAIRS_FOR_MEAN, PAIRS_FOR_SPREAD = 30, 600  # of different people, at which the site counts as much as the prior

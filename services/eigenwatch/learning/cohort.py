@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenwatch.common.types import Floats, Look
 from eigenwatch.learning.conditions import Seen, domain
 from eigenwatch.learning.priors import Prior
 from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints
-from eigenwatch.looks import Floats, Look
 
 PER_DOMAIN = 500
 IN_ALL = 2000

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenwatch.common.types import Floats, Look
 from eigenwatch.learning.self_training import Flags, Ints
-from eigenwatch.looks import Floats, Look
 
 SOFT_WIDTHS = 72, 84  # pixels: under the first a face is wholly soft, and over the second not at all
 SOFT_SHARPNESS = 0.30, 0.37

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from eigenwatch.common.types import Floats, Look
 from eigenwatch.learning.conditions import Seen
 from eigenwatch.learning.priors import Prior
 from eigenwatch.learning.self_training import Flags, Ints
-from eigenwatch.looks import Floats, Look
 
 Arrays = Mapping[str, Any]
 """Named numpy arrays of numbers or text, never of objects."""

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from eigenwatch.common.types import Look
 from eigenwatch.learning.self_training import Ints
-from eigenwatch.looks import Look
 
 Origin = Literal["enrolled", "confirmed", "learned", "rejected"]
 VOUCHED = ("enrolled", "confirmed")

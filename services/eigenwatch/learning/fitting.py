@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from eigenwatch.common.types import Floats
 from eigenwatch.learning.calibration import calibrated, heeding_lookalikes
 from eigenwatch.learning.cohort import Cohort
 from eigenwatch.learning.eigenspace import Eigenspace
 from eigenwatch.learning.priors import Prior
-from eigenwatch.looks import Floats
 
 # With few people, the mean and the main components are those people's identities, and must stay.
 CAUTION = 20  # different people at which half of a domain's mean is taken out

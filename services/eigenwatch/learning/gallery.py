@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from eigenwatch.common.types import Floats
 from eigenwatch.learning.conditions import POOR
 from eigenwatch.learning.eigenspace import Arrays, Eigenspace, Faces
 from eigenwatch.learning.evidence import VOUCHED, Sample
 from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints, most_confident
-from eigenwatch.looks import Floats
 
 LIFT = 2.0
 """The most that learned samples can add to a face's score against the operator's own photos."""

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenwatch.common.types import Floats
 from eigenwatch.learning.eigenspace import Eigenspace, Faces
 from eigenwatch.learning.evidence import Rulings, Sample, Sighting, told
 from eigenwatch.learning.gallery import Gallery, Labelled
 from eigenwatch.learning.guards import Guards, shelves
 from eigenwatch.learning.self_training import UNLABELLED, Ints, most_confident, self_train
-from eigenwatch.looks import Floats
 
 ROUNDS, PER_ROUND = 10, 3
 CAP = 12

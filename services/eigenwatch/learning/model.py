@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenwatch.common.types import Look
 from eigenwatch.learning.calibration import heeding_lookalikes
 from eigenwatch.learning.cohort import Cohort, even_sample
 from eigenwatch.learning.conditions import Seen
@@ -15,7 +16,6 @@ from eigenwatch.learning.fitting import fit_eigenspace
 from eigenwatch.learning.gallery import Gallery, Labelled, Verdicts
 from eigenwatch.learning.priors import prior_of
 from eigenwatch.learning.self_training import Flags
-from eigenwatch.looks import Look
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,8 +14,8 @@ from typing import Literal
 
 import numpy as np
 
+from eigenwatch.common.types import Floats
 from eigenwatch.learning.self_training import UNLABELLED, Ints, Round, self_train
-from eigenwatch.looks import Floats
 
 Distance = Literal["cosine", "euclidean"]
 """`cosine` is taken in the whitened eigenspace; `euclidean` is the plain distance, with no whitening."""

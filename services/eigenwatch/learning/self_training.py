@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenwatch.looks import Floats
+from eigenwatch.common.types import Floats
 
 Ints: TypeAlias = NDArray[Any]
 Flags: TypeAlias = NDArray[np.bool_]

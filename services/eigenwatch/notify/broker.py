@@ -10,7 +10,7 @@ from typing import Any, Self
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common.errors import UnavailableError
 from eigenwatch.notify.network import reason, trust
 from eigenwatch.settings.notify import Mqtt
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, select
 
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common.errors import UnavailableError
 from eigenwatch.storage.board import Board, camera_statuses
 from eigenwatch.storage.tables import cameras
 

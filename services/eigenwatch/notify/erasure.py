@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection, select
 
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common.errors import UnavailableError
 from eigenwatch.notify.broker import Broker
 from eigenwatch.notify.retained import Retained
 from eigenwatch.notify.topics import Topics, person_in

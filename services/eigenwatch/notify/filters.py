@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from sqlalchemy import Connection, or_, select
 
-from eigenwatch.names import derived_id
+from eigenwatch.common.names import derived_id
 from eigenwatch.settings.notify import Webhook
 from eigenwatch.storage.database import Database, batches
 from eigenwatch.storage.deliveries import Arrival

@@ -3,7 +3,7 @@
 import ssl
 from pathlib import Path
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 
 
 def trust(folder: Path, ca_file: Path | None) -> ssl.SSLContext:

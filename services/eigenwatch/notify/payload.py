@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from eigenwatch.names import derived_id
+from eigenwatch.common.names import derived_id
 from eigenwatch.storage.deliveries import Arrival
 from eigenwatch.storage.tombstones import buried
 from eigenwatch.storage.visits import iso_time, visits_by_id

@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote, urlsplit, urlunsplit
 
 import msgspec
 
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common.errors import UnavailableError
 from eigenwatch.notify.network import reason, trust
 from eigenwatch.settings.notify import Webhook, signing_key
 

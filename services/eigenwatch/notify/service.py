@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.notify.arrivals import LATE, Arrivals, begin_reading
 from eigenwatch.notify.cameras import listed_cameras, running_cameras
 from eigenwatch.notify.filters import mistakes, remember_people

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from eigenwatch.names import derived_id
+from eigenwatch.common.names import derived_id
 from eigenwatch.settings.notify import Mqtt
 from eigenwatch.storage.database import Database
 from eigenwatch.storage.state import get_state, set_state

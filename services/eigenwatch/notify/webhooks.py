@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from eigenwatch.errors import UnavailableError
-from eigenwatch.names import derived_id
+from eigenwatch.common.errors import UnavailableError
+from eigenwatch.common.names import derived_id
 from eigenwatch.notify import metrics
 from eigenwatch.notify.filters import people_meant, wants
 from eigenwatch.notify.payload import describe

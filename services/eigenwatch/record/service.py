@@ -3,7 +3,7 @@
 import time
 from collections import deque
 
-from eigenwatch import metrics
+from eigenwatch.common import metrics
 from eigenwatch.messages import Message, Visit
 from eigenwatch.storage.database import Database
 from eigenwatch.storage.ledger import Ledger

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.gallery.current import require_model
 from eigenwatch.gallery.publishing import Change, Gallery, sample_counts
 from eigenwatch.gallery.rollback import ROLLED_BACK_AT

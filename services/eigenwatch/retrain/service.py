@@ -7,8 +7,8 @@ import threading
 import time
 from collections.abc import Callable
 
-from eigenwatch import metrics
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common import metrics
+from eigenwatch.common.errors import UnavailableError
 from eigenwatch.gallery.publishing import Gallery
 from eigenwatch.gallery.rejudging import rejudge
 from eigenwatch.gallery.rollback import ROLLED_BACK_AT

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from eigenwatch.addresses import redacted
-from eigenwatch.errors import InputError
-from eigenwatch.names import clean_name
+from eigenwatch.common.addresses import redacted
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.names import clean_name
 from eigenwatch.settings.section import Section
 
 SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from eigenwatch.addresses import spellings
+from eigenwatch.common.addresses import spellings
 from eigenwatch.settings.section import Section
 
 _HOST = r"(?:\[[\w:.%]+\]|[\w.%-]+)(?::(?:[1-5]?\d{1,4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))?"

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 from eigenwatch.settings.site import Settings
 
 SETTINGS_FILE = "eigenwatch.toml"

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
-from eigenwatch.addresses import spellings
-from eigenwatch.names import normal_form
+from eigenwatch.common.addresses import spellings
+from eigenwatch.common.names import normal_form
 from eigenwatch.settings.section import Section
 
 SHORTEST_SECRET = 16

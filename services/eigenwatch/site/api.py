@@ -8,7 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
-from eigenwatch.errors import EigenwatchError, InputError, UnavailableError
+from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
+from eigenwatch.common.names import clean_name
 from eigenwatch.gallery import enrolment
 from eigenwatch.gallery.enrolment import Enrolment, Submission
 from eigenwatch.gallery.export import export_person
@@ -17,8 +18,6 @@ from eigenwatch.gallery.reencoding import reencode
 from eigenwatch.gallery.rejudging import rejudge
 from eigenwatch.gallery.rollback import roll_back
 from eigenwatch.messages import Verdict
-from eigenwatch.names import clean_name
-from eigenwatch.photos import given_files
 from eigenwatch.record.upkeep import keep_up
 from eigenwatch.retrain.run import Retrained, run_retrain
 from eigenwatch.settings import Camera, load_settings
@@ -29,6 +28,7 @@ from eigenwatch.site.watch import VisitWatch
 from eigenwatch.storage.models import ModelInfo, list_models
 from eigenwatch.storage.people import Person, list_people, person_named
 from eigenwatch.storage.visits import StoredVisit, VisitFilter, all_visits
+from eigenwatch.vision.photos import given_files
 from eigenwatch.vision.stack import Stack, built_in_stack
 from eigenwatch.wiring.notify import forget_outside
 from eigenwatch.wiring.parts import Parts

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
-from eigenwatch.errors import InputError, UnavailableError
+from eigenwatch.common.errors import InputError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE
 from eigenwatch.storage import tables
 from eigenwatch.storage.audit import log_action

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.gallery.current import load_published
 from eigenwatch.ingest.reel import STEP
 from eigenwatch.ingest.source import Source

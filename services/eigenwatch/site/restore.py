@@ -13,7 +13,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 
-from eigenwatch.errors import EigenwatchError, UnavailableError
+from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE, load_settings
 from eigenwatch.site.backup import Contents, copy_buffer
 from eigenwatch.site.erasures import Erasures, erasures_of, repeat_erasures

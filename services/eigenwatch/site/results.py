@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from eigenwatch.looks import Box
+from eigenwatch.common.types import Box
 from eigenwatch.messages import Verdict
 
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.names import MAX_NAME_LENGTH
+from eigenwatch.common.types import Box
 from eigenwatch.ingest.recording import Recording
-from eigenwatch.looks import Box
-from eigenwatch.names import MAX_NAME_LENGTH
-from eigenwatch.photos import given_files
 from eigenwatch.settings import Camera, checked
 from eigenwatch.site.results import Scan, ScannedVisit, Skipped
+from eigenwatch.vision.photos import given_files
 from eigenwatch.wiring.parts import Parts
 from eigenwatch.wiring.scanning import Played, play_recordings
 

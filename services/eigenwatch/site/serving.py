@@ -7,7 +7,7 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from eigenwatch.errors import EigenwatchError, InputError, UnavailableError
+from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE, Settings, load_settings
 from eigenwatch.settings.folder import site_folder
 from eigenwatch.wiring.monitoring import open_monitor

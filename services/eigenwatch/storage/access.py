@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Text, func, or_, select
 
-from eigenwatch.errors import InputError, NotFoundError
-from eigenwatch.names import clean_name, name_key
+from eigenwatch.common.errors import InputError, NotFoundError
+from eigenwatch.common.names import clean_name, name_key
 from eigenwatch.storage.tables import Serial, metadata, required
 
 Role: TypeAlias = Literal["viewer", "admin"]

@@ -12,7 +12,7 @@ from typing import Literal
 
 import msgspec
 
-from eigenwatch.errors import EigenwatchError, InputError
+from eigenwatch.common.errors import EigenwatchError, InputError
 
 FORMAT = 1
 MANIFEST = "eigenwatch-backup.json"

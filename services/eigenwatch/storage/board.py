@@ -5,7 +5,7 @@ from typing import Literal, Protocol, TypeAlias
 
 import msgspec
 
-from eigenwatch.codec import pack, unpack
+from eigenwatch.common.codec import pack, unpack
 
 LIFETIME = 15  # seconds
 CameraState: TypeAlias = Literal["connecting", "up", "down", "ended"]

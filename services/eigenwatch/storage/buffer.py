@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 
 import msgspec
 
+from eigenwatch.common.types import Look
 from eigenwatch.learning.evidence import Sighting
-from eigenwatch.looks import Look
 from eigenwatch.settings.learning import Keep
 
 MOST_ENTRIES = 50_000

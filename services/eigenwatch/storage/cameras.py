@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
-from eigenwatch.errors import NotFoundError
-from eigenwatch.names import derived_id
+from eigenwatch.common.errors import NotFoundError
+from eigenwatch.common.names import derived_id
 from eigenwatch.settings import Camera
 from eigenwatch.storage.state import get_state, set_state
 from eigenwatch.storage.tables import cameras

@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl, quote, unquote
 
 from pydantic import SecretStr
 
-from eigenwatch.addresses import HIDDEN, spellings
+from eigenwatch.common.addresses import HIDDEN, spellings
 
 
 class ServerAddress:

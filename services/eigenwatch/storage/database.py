@@ -12,7 +12,7 @@ from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from eigenwatch.errors import EigenwatchError, UnavailableError
+from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.storage import tables
 
 MIGRATIONS = Path(__file__).with_name("migrations")

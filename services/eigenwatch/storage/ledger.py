@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import asdict
 from sqlalchemy import Connection, bindparam, select
 
-from eigenwatch.codec import pack
+from eigenwatch.common.codec import pack
 from eigenwatch.messages import Judgement, Visit
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.outbox import Authority, add_event

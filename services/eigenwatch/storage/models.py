@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from sqlalchemy import Connection, func, select
 
-from eigenwatch.errors import EigenwatchError, NotFoundError
+from eigenwatch.common.errors import EigenwatchError, NotFoundError
 from eigenwatch.learning.model import Arrays, Model
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.tables import eigenspaces, models, refusals, samples

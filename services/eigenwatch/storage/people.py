@@ -9,8 +9,8 @@ from typing import Any
 
 from sqlalchemy import Connection, ScalarSelect, func, select
 
-from eigenwatch.errors import NotFoundError
-from eigenwatch.names import clean_name, name_key
+from eigenwatch.common.errors import NotFoundError
+from eigenwatch.common.names import clean_name, name_key
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.tables import people, samples, visits
 

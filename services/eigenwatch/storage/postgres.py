@@ -13,7 +13,7 @@ from pydantic import SecretStr
 from sqlalchemy import Connection, LargeBinary, create_engine, inspect
 from sqlalchemy.exc import DataError, DBAPIError, OperationalError
 
-from eigenwatch.errors import EigenwatchError, InputError, UnavailableError
+from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
 from eigenwatch.storage import tables
 from eigenwatch.storage.credentials import ServerAddress
 from eigenwatch.storage.database import BUSY_SECONDS, Database

@@ -7,7 +7,7 @@ from functools import partial
 from operator import methodcaller
 from typing import Any
 
-from eigenwatch.codec import pack, unpack
+from eigenwatch.common.codec import pack, unpack
 from eigenwatch.storage.buffer import Buffer, Entry, Slot
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.redis_server import RedisServer

@@ -7,7 +7,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from eigenwatch.errors import EigenwatchError, UnavailableError
+from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.settings.cluster import Cluster
 from eigenwatch.storage.credentials import ServerAddress
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from eigenwatch.codec import pack, unpack
-from eigenwatch.errors import NotFoundError
+from eigenwatch.common.codec import pack, unpack
+from eigenwatch.common.errors import NotFoundError
+from eigenwatch.common.types import Look
 from eigenwatch.learning.evidence import Origin, Sample
-from eigenwatch.looks import Look
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.tables import samples
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from sqlalchemy import func, select
 
-from eigenwatch.codec import pack, unpack
+from eigenwatch.common.codec import pack, unpack
 from eigenwatch.storage.buffer import Buffer, Entry, Slot
 from eigenwatch.storage.database import Database, batches
 from eigenwatch.storage.tables import buffer

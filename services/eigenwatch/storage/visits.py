@@ -9,11 +9,11 @@ from typing import Any
 
 from sqlalchemy import Connection, select, tuple_
 
-from eigenwatch.codec import unpack
-from eigenwatch.errors import NotFoundError
-from eigenwatch.looks import Box, Traits
+from eigenwatch.common.codec import unpack
+from eigenwatch.common.errors import NotFoundError
+from eigenwatch.common.spreadsheet import as_text
+from eigenwatch.common.types import Box, Traits
 from eigenwatch.messages import Verdict
-from eigenwatch.spreadsheet import as_text
 from eigenwatch.storage.database import Database, batches
 from eigenwatch.storage.outbox import Authority
 from eigenwatch.storage.tables import crops, people, visits

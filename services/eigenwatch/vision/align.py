@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from eigenwatch.looks import Floats, Pixels
+from eigenwatch.common.types import Floats, Pixels
 from eigenwatch.vision.detection import resized
 
 CROP_SIDE = 112

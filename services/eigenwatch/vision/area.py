@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from eigenwatch.looks import Pixels, Polygon
+from eigenwatch.common.types import Pixels, Polygon
 
 
 def counts(point: tuple[float, float], zones: Sequence[Polygon], masks: Sequence[Polygon]) -> bool:

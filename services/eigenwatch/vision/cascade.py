@@ -14,7 +14,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from eigenwatch.looks import Floats, Pixels
+from eigenwatch.common.types import Floats, Pixels
 from eigenwatch.vision.align import LANDMARKS, similarity, transformed, warped
 from eigenwatch.vision.detection import Detection, Detector, distinct, resized
 

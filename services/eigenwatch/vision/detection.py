@@ -7,7 +7,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from eigenwatch.looks import Box, Floats, Pixels
+from eigenwatch.common.types import Box, Floats, Pixels
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from eigenwatch.looks import Box, Pixels, Traits
+from eigenwatch.common.types import Box, Pixels, Traits
 from eigenwatch.vision.align import align
 from eigenwatch.vision.detection import Detection, Detector, distinct
 from eigenwatch.vision.traits import measure

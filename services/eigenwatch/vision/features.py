@@ -4,8 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
-from eigenwatch.codec import Picture
-from eigenwatch.looks import Floats, Pixels
+from eigenwatch.common.codec import Picture
+from eigenwatch.common.types import Floats, Pixels
 from eigenwatch.vision.networks import Network
 
 

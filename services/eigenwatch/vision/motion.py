@@ -7,7 +7,7 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from eigenwatch.looks import Pixels, Polygon
+from eigenwatch.common.types import Pixels, Polygon
 from eigenwatch.vision.area import area_mask
 
 Rectangle: TypeAlias = tuple[int, int, int, int]

@@ -10,7 +10,7 @@ from typing import Any
 
 import platformdirs
 
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 
 REWRITE_VERSION = 4
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from eigenwatch.looks import Floats, Pixels
+from eigenwatch.common.types import Floats, Pixels
 
 SIDE = 40
 

@@ -1,6 +1,6 @@
 """Which looks at a face are worth keeping, and which are no use at all."""
 
-from eigenwatch.looks import Traits
+from eigenwatch.common.types import Traits
 
 SMALLEST_USABLE = 24  # pixels of face width
 

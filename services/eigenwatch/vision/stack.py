@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cv2
 
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.vision.cascade import ViolaJones
 from eigenwatch.vision.detection import Detector
 from eigenwatch.vision.features import Encoder, Neural

@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 
 import msgspec
 
-from eigenwatch.looks import Box
+from eigenwatch.common.types import Box
 from eigenwatch.vision.detection import centre
 
 PATIENCE = 2.0  # seconds for which a face may be hidden

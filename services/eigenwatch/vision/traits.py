@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from eigenwatch.looks import Pixels, Traits
+from eigenwatch.common.types import Pixels, Traits
 from eigenwatch.vision.detection import Detection
 
 INNER = np.s_[32:104, 24:88]  # eyebrows to chin, without the background

@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from eigenwatch.looks import Floats, Pixels
+from eigenwatch.common.types import Floats, Pixels
 from eigenwatch.vision.align import CROP_SIDE, LANDMARKS, similarity, tilt, transformed, warped
 from eigenwatch.vision.detection import Detection, Detector, resized, share_inside
 from eigenwatch.vision.networks import Network

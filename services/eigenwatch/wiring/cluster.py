@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eigenwatch.bus.interface import Bus
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.messages import ModelPublished
 from eigenwatch.settings.cluster import Cluster
 from eigenwatch.settings.learning import Keep

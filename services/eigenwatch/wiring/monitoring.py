@@ -11,7 +11,7 @@ from socketserver import TCPServer
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 
 log = logging.getLogger(__name__)
 PORTS = range(8381, 8481)

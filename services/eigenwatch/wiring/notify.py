@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from eigenwatch.errors import EigenwatchError, UnavailableError
+from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.settings.notify import Mqtt, Webhook
 
 if TYPE_CHECKING:

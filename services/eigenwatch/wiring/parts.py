@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.gallery.current import CurrentModel
 from eigenwatch.gallery.publishing import Gallery
 from eigenwatch.settings import SETTINGS_FILE, Camera, Settings

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.wiring.parts import Parts
 
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from eigenwatch.bus.interface import Bus, Consumer, Service
 from eigenwatch.bus.loop import ConsumerLoop
-from eigenwatch.errors import EigenwatchError
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.messages import Topic
 
 log = logging.getLogger(__name__)

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 from eigenwatch.bus.memory import MemoryBus
+from eigenwatch.common.errors import EigenwatchError, InputError
+from eigenwatch.common.parallel import CORES
+from eigenwatch.common.types import Box
 from eigenwatch.detect.service import Detect
-from eigenwatch.errors import EigenwatchError, InputError
 from eigenwatch.ingest.recording import Recording
-from eigenwatch.looks import Box
 from eigenwatch.messages import Message, Visit
-from eigenwatch.parallel import CORES
 from eigenwatch.recognize.service import Recognize
 from eigenwatch.record.service import Record
 from eigenwatch.storage.database import scratch_database

@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
-from eigenwatch import metrics
+from eigenwatch.common import metrics
+from eigenwatch.common.parallel import CORES
 from eigenwatch.detect.service import Detect
 from eigenwatch.gallery.current import CurrentModel
 from eigenwatch.ingest.service import Ingest
 from eigenwatch.ingest.sharing import CameraShare
-from eigenwatch.parallel import CORES
 from eigenwatch.recognize.service import Recognize
 from eigenwatch.record.service import Record
 from eigenwatch.record.upkeep import keep_up

@@ -6,7 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
-from eigenwatch.errors import EigenwatchError, UnavailableError
+from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.settings import Settings
 from eigenwatch.vision.stack import Stack, built_in_stack, neural_stack, weight_files
 

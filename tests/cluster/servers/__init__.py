@@ -12,7 +12,7 @@ import redis
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
 from eigenwatch.bus.kafka.broker import Broker
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common.errors import UnavailableError
 from eigenwatch.settings.cluster import Cluster
 from tests.cluster.servers import containers, processes
 from tests.support.commands import free_port

@@ -5,7 +5,7 @@ from typing import Any
 from kafka import TopicPartition
 
 from eigenwatch.bus.kafka.broker import Broker, hang_up
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common.errors import UnavailableError
 
 
 class Announcements:

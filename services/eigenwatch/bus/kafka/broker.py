@@ -20,7 +20,7 @@ from kafka.errors import (
 from kafka.net.compat import KafkaNetClient
 
 from eigenwatch.bus.kafka.topics import MOST_BATCH_BYTES, ensure_topics, full_name
-from eigenwatch.errors import EigenwatchError, UnavailableError
+from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.settings.cluster import Cluster
 
 TIMEOUT_MS = 3000

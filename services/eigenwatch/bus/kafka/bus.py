@@ -4,15 +4,15 @@ import contextlib
 import logging
 from collections import defaultdict
 
-from eigenwatch import metrics
 from eigenwatch.bus.interface import Bus, Consumer, Service
 from eigenwatch.bus.kafka.broker import Broker
 from eigenwatch.bus.kafka.consumer import READERS, GroupConsumer
 from eigenwatch.bus.kafka.dead_letters import dead_letter
 from eigenwatch.bus.kafka.sender import Parcel, Sender
 from eigenwatch.bus.kafka.topics import MOST_MESSAGE_BYTES
-from eigenwatch.codec import pack
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common import metrics
+from eigenwatch.common.codec import pack
+from eigenwatch.common.errors import UnavailableError
 from eigenwatch.messages import Frame, Message, Topic
 
 log = logging.getLogger(__name__)

@@ -17,8 +17,8 @@ from kafka import TopicPartition
 from eigenwatch.bus.interface import Stateful
 from eigenwatch.bus.kafka.broker import TIMEOUT_MS, Broker, hang_up
 from eigenwatch.bus.kafka.sender import Parcel, Sender
-from eigenwatch.codec import pack, unpack
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common.codec import pack, unpack
+from eigenwatch.common.errors import UnavailableError
 
 log = logging.getLogger(__name__)
 READ_SECONDS = 10

@@ -13,14 +13,14 @@ from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 from kafka.errors import KafkaError
 from kafka.structs import MemberState
 
-from eigenwatch import metrics
 from eigenwatch.bus.interface import Consumer, Service, Stateful, Unreadable
 from eigenwatch.bus.kafka.broker import TIMEOUT_MS, Broker, hang_up
 from eigenwatch.bus.kafka.checkpoints import Checkpoints
 from eigenwatch.bus.kafka.dead_letters import dead_letter
 from eigenwatch.bus.kafka.sender import Sender
-from eigenwatch.codec import unpack
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common import metrics
+from eigenwatch.common.codec import unpack
+from eigenwatch.common.errors import UnavailableError
 from eigenwatch.messages import TOPICS, Message, Topic
 
 log = logging.getLogger(__name__)

@@ -11,10 +11,10 @@ from typing import Any
 from kafka import TopicPartition
 from kafka.errors import KafkaError, KafkaTimeoutError
 
-from eigenwatch import metrics
 from eigenwatch.bus.kafka.broker import Broker
 from eigenwatch.bus.kafka.topics import MOST_MESSAGE_BYTES, Name
-from eigenwatch.errors import UnavailableError
+from eigenwatch.common import metrics
+from eigenwatch.common.errors import UnavailableError
 
 log = logging.getLogger(__name__)
 CAPACITY_BYTES = 32_000_000

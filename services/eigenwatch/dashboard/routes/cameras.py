@@ -8,12 +8,12 @@ from fastapi import APIRouter, Response
 from msgspec.structs import asdict
 from sqlalchemy import Connection
 
-from eigenwatch.addresses import HIDDEN, redacted
+from eigenwatch.common.addresses import HIDDEN, redacted
+from eigenwatch.common.errors import InputError, NotFoundError
+from eigenwatch.common.names import derived_id
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.callers import Acting, Caller, Site
 from eigenwatch.dashboard.shapes import JPEG, Given, Page, Polygons, Shown, Text, Time, jpeg
-from eigenwatch.errors import InputError, NotFoundError
-from eigenwatch.names import derived_id
 from eigenwatch.settings import Camera as Settings
 from eigenwatch.settings import checked
 from eigenwatch.storage import board, cameras

@@ -10,9 +10,9 @@ from fastapi import APIRouter, Header, Request
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
+from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.dashboard.callers import Site, identify
 from eigenwatch.dashboard.feed import Feed, Listener
-from eigenwatch.errors import EigenwatchError, UnavailableError
 
 router = APIRouter(prefix="/api/events", tags=["visits"])
 MOST_STREAMS = 200

@@ -9,15 +9,15 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
+from eigenwatch.common.errors import NotFoundError, UnavailableError
+from eigenwatch.common.names import file_name, normal_form
 from eigenwatch.dashboard.callers import FOR_ADMINS, Acting, Site
 from eigenwatch.dashboard.shapes import JPEG, Given, GivenTime, Id, Limit, Page, Shown, Text, Time, jpeg, page_of
-from eigenwatch.errors import NotFoundError, UnavailableError
 from eigenwatch.gallery import editing
 from eigenwatch.gallery.export import export_person
 from eigenwatch.gallery.forgetting import forget, forget_overdue
 from eigenwatch.gallery.schedule import request_retrain
 from eigenwatch.learning.evidence import Origin
-from eigenwatch.names import file_name, normal_form
 from eigenwatch.storage import people
 from eigenwatch.storage.samples import sample_crop, samples_of
 from eigenwatch.storage.tombstones import unfinished

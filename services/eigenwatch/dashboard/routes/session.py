@@ -4,12 +4,12 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from eigenwatch.common.errors import InputError
 from eigenwatch.dashboard import accounts
 from eigenwatch.dashboard.attempts import check_password
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.callers import Acting, Caller, Site, address_of, cookie_name
 from eigenwatch.dashboard.shapes import Given, Shown, Text
-from eigenwatch.errors import InputError
 from eigenwatch.storage import access
 from eigenwatch.storage.access import Role
 

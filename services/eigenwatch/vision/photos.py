@@ -12,8 +12,8 @@ import numpy as np
 import pi_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from eigenwatch.errors import InputError
-from eigenwatch.looks import Pixels
+from eigenwatch.common.errors import InputError
+from eigenwatch.common.types import Pixels
 
 MAX_MEGAPIXELS = 80
 WORKING_SIDE = 2000  # larger photos shrink towards this; a face crop is only 112 px

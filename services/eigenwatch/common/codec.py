@@ -7,7 +7,7 @@ import cv2
 import msgspec
 import numpy as np
 
-from eigenwatch.looks import Floats, Pixels
+from eigenwatch.common.types import Floats, Pixels
 
 JPEG_QUALITY = 92
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 
-from eigenwatch.errors import InputError
+from eigenwatch.common.errors import InputError
 
 MAX_NAME_LENGTH = 100
 

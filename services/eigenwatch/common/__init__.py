@@ -1,0 +1,1 @@
+"""The small value types and helpers that every layer shares."""
