@@ -18,7 +18,7 @@ import psutil
 from benchmarks.measure import parser_for, table
 from eigenwatch.demo.faces import orl_photos
 from eigenwatch.gallery.schedule import is_retrain_requested, request_retrain
-from eigenwatch.ingest.source import Source
+from eigenwatch.pipeline.ingest.source import Source
 from eigenwatch.settings.cluster import Kafka
 from eigenwatch.site import Site
 from eigenwatch.wiring.services import SERVICES

@@ -8,8 +8,8 @@ import time
 from kafka.partitioner.default import murmur2
 
 from eigenwatch.common.codec import Picture, unpack
-from eigenwatch.detect.service import Detect
 from eigenwatch.messages import TOPICS, Frame, Region, StreamEnd
+from eigenwatch.pipeline.detect.service import Detect
 from eigenwatch.storage.board import camera_statuses
 from tests.support.commands import eventually
 from tests.support.footage import scene, walk

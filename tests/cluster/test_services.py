@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from eigenwatch.gallery.schedule import is_retrain_requested, request_retrain
-from eigenwatch.ingest.recording import Recording
+from eigenwatch.pipeline.ingest.recording import Recording
 from eigenwatch.settings import Camera
 from eigenwatch.site import Site
 from eigenwatch.storage.board import process_statuses

@@ -11,8 +11,8 @@ import pytest
 from pydantic import SecretStr
 
 from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
-from eigenwatch.ingest import sharing
-from eigenwatch.ingest.sharing import CameraShare
+from eigenwatch.pipeline.ingest import sharing
+from eigenwatch.pipeline.ingest.sharing import CameraShare
 from eigenwatch.settings.cluster import Cluster
 from eigenwatch.storage import postgres
 from eigenwatch.storage.people import list_people

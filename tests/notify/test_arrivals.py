@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from eigenwatch.gallery.editing import merge
 from eigenwatch.messages import RECORDED
-from eigenwatch.notify.arrivals import HOLD, LATE, Arrivals, begin_reading
+from eigenwatch.pipeline.notify.arrivals import HOLD, LATE, Arrivals, begin_reading
 from tests.support.visits import record, visit
 
 

@@ -13,8 +13,8 @@ import pytest
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.gallery.editing import merge, rename
 from eigenwatch.gallery.forgetting import forget
-from eigenwatch.notify import mqtt, retained, service
-from eigenwatch.notify.sightings import Sightings
+from eigenwatch.pipeline.notify import mqtt, retained, service
+from eigenwatch.pipeline.notify.sightings import Sightings
 from eigenwatch.site import Site
 from eigenwatch.storage.board import CameraStatus, post_camera
 from eigenwatch.storage.cameras import remove_camera
@@ -88,7 +88,7 @@ def test_discovery_follows_home_assistants_rules_and_topics_hold_no_names(home, 
 
 
 def test_a_stranger_shows_while_in_view_and_a_camera_shows_whether_it_is_up(home, broker, monkeypatch):
-    monkeypatch.setattr("eigenwatch.notify.arrivals.HOLD", 0)
+    monkeypatch.setattr("eigenwatch.pipeline.notify.arrivals.HOLD", 0)
     monkeypatch.setattr("eigenwatch.storage.board.LIFETIME", 600)
     listener = broker.listen()
     with home.notifying(mqtt=broker.settings):

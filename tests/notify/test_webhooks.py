@@ -8,8 +8,8 @@ from sqlalchemy import event, select
 
 from eigenwatch.common.errors import EigenwatchError, InputError
 from eigenwatch.gallery.editing import merge, rename
-from eigenwatch.notify import service
-from eigenwatch.notify.filters import MEANT
+from eigenwatch.pipeline.notify import service
+from eigenwatch.pipeline.notify.filters import MEANT
 from eigenwatch.site import Site
 from eigenwatch.storage import deliveries
 from eigenwatch.storage.cameras import remove_camera
@@ -209,7 +209,7 @@ def test_nothing_is_imported_when_nothing_is_configured(tmp_path):
     script = (
         "import sys; from eigenwatch.site import Site; from eigenwatch.wiring.notify import start_notify;"
         "parts = Site(sys.argv[1]).parts; start_notify(parts, None); parts.probes();"
-        "print([name for name in sys.modules if name.startswith(('paho', 'eigenwatch.notify'))])"
+        "print([name for name in sys.modules if name.startswith(('paho', 'eigenwatch.pipeline.notify'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "site"], text=True) == "[]\n"
 

@@ -11,7 +11,7 @@ from eigenwatch import Site
 from eigenwatch.common.errors import InputError
 from eigenwatch.gallery import corrections, editing
 from eigenwatch.gallery.schedule import is_retrain_requested, request_retrain
-from eigenwatch.retrain import run
+from eigenwatch.pipeline.retrain import run
 from eigenwatch.settings.learning import Keep
 from eigenwatch.storage.buffer import trim
 from eigenwatch.storage.outbox import events_after, last_event

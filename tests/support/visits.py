@@ -8,8 +8,8 @@ from eigenwatch.common.codec import Picture
 from eigenwatch.common.types import Traits
 from eigenwatch.gallery.portraits import faces_in
 from eigenwatch.messages import Crop, Faces, Judgement, Visit
-from eigenwatch.recognize.service import Recognize
-from eigenwatch.record.service import Record
+from eigenwatch.pipeline.recognize.service import Recognize
+from eigenwatch.pipeline.record.service import Record
 
 CROP = Crop(0, (0, 0, 80, 80), Traits(80, 0.5, 120, 0.1, False, 0.9), Picture(np.zeros((112, 112, 3), np.uint8)))
 

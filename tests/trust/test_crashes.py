@@ -12,7 +12,7 @@ import pytest
 
 from eigenwatch import Site
 from eigenwatch.gallery.current import require_model
-from eigenwatch.record.upkeep import keep_up
+from eigenwatch.pipeline.record.upkeep import keep_up
 from eigenwatch.storage.models import current_version
 from eigenwatch.storage.tombstones import unfinished
 from tests.support.footage import scene, walk, write_video

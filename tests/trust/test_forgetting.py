@@ -11,8 +11,8 @@ from eigenwatch import Site
 from eigenwatch.common.errors import InputError, UnavailableError
 from eigenwatch.gallery import corrections, editing
 from eigenwatch.gallery.forgetting import forget
-from eigenwatch.record.upkeep import keep_up
-from eigenwatch.retrain import run
+from eigenwatch.pipeline.record.upkeep import keep_up
+from eigenwatch.pipeline.retrain import run
 from eigenwatch.storage import tables
 from eigenwatch.storage.audit import audit_log
 from tests.support.commands import eventually

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from eigenwatch import Site
-from eigenwatch.record.upkeep import keep_up
+from eigenwatch.pipeline.record.upkeep import keep_up
 from tests.support.footage import scene, walk, write_video
 from tests.support.visits import pass_by, record, visit
 

@@ -4,9 +4,9 @@ from msgspec.structs import replace
 
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.types import Traits
-from eigenwatch.detect.following import Following
-from eigenwatch.detect.identity import admit
 from eigenwatch.messages import Crop
+from eigenwatch.pipeline.detect.following import Following
+from eigenwatch.pipeline.detect.identity import admit
 from eigenwatch.vision.faces import find_faces
 from eigenwatch.vision.photos import read_photo
 from eigenwatch.vision.stack import neural_stack

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from eigenwatch import Site
-from eigenwatch.record.upkeep import keep_up
+from eigenwatch.pipeline.record.upkeep import keep_up
 from eigenwatch.storage.outbox import events_after
 from tests.support.visits import record, visit
 

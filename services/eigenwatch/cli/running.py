@@ -80,7 +80,7 @@ def _port(port: int | None) -> dict[str, Any]:
 
 def _cameras(sources: list[str]) -> tuple[list["Camera"], int]:
     from eigenwatch.common.addresses import redacted
-    from eigenwatch.ingest.source import Source
+    from eigenwatch.pipeline.ingest.source import Source
     from eigenwatch.settings.camera import Camera, is_live
     from eigenwatch.settings.load import checked
 

@@ -18,8 +18,8 @@ from eigenwatch.gallery.reencoding import reencode
 from eigenwatch.gallery.rejudging import rejudge
 from eigenwatch.gallery.rollback import roll_back
 from eigenwatch.messages import Verdict
-from eigenwatch.record.upkeep import keep_up
-from eigenwatch.retrain.run import Retrained, run_retrain
+from eigenwatch.pipeline.record.upkeep import keep_up
+from eigenwatch.pipeline.retrain.run import Retrained, run_retrain
 from eigenwatch.settings import Camera, load_settings
 from eigenwatch.settings.folder import site_folder
 from eigenwatch.site.identify import identify, judged_batches

@@ -12,8 +12,8 @@ from typing import Literal
 
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.gallery.current import load_published
-from eigenwatch.ingest.reel import STEP
-from eigenwatch.ingest.source import Source
+from eigenwatch.pipeline.ingest.reel import STEP
+from eigenwatch.pipeline.ingest.source import Source
 from eigenwatch.settings import SETTINGS_FILE, Camera, load_settings
 from eigenwatch.settings.folder import site_folder
 from eigenwatch.storage.models import current_model

@@ -8,7 +8,7 @@ from eigenwatch.common.errors import InputError
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.gallery.portraits import PhotoFace, faces_in
 from eigenwatch.messages import Judgement
-from eigenwatch.recognize.photos import judge_photos, photo_entries
+from eigenwatch.pipeline.recognize.photos import judge_photos, photo_entries
 from eigenwatch.site.results import IdentifiedFace, Skipped
 from eigenwatch.storage.buffer import Entry
 from eigenwatch.storage.database import batches

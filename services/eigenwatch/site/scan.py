@@ -10,7 +10,7 @@ from pathlib import Path
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import MAX_NAME_LENGTH
 from eigenwatch.common.types import Box
-from eigenwatch.ingest.recording import Recording
+from eigenwatch.pipeline.ingest.recording import Recording
 from eigenwatch.settings import Camera, checked
 from eigenwatch.site.results import Scan, ScannedVisit, Skipped
 from eigenwatch.vision.photos import given_files
@@ -38,7 +38,7 @@ def scan(
     trace = (lambda id, time, box: paths_seen[id].append((time, box))) if options.annotate else None
     played = play_recordings(parts, recordings, keep=options.keep, stop=stop, progress=progress, trace=trace)
     if options.annotate and played and not stop.is_set():
-        from eigenwatch.ingest.annotate import Trail, annotate
+        from eigenwatch.pipeline.ingest.annotate import Trail, annotate
 
         trails = [Trail(v.name or v.verdict, bool(v.name), v.start, v.end, paths_seen[v.id]) for v in played[0].visits]
         annotate(played[0].recording, trails, options.annotate)

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 def start_notify(parts: "Parts", runtime: "Runtime") -> None:
     settings = parts.settings
     if settings.mqtt or settings.webhooks:
-        from eigenwatch.notify.service import Notify
+        from eigenwatch.pipeline.notify.service import Notify
 
         shared = settings.cluster is not None  # an embedded site has one `run`
         runtime.background("notify", Notify(parts.database, parts.board, settings, parts.folder, shared=shared).run)
@@ -30,9 +30,9 @@ def forget_outside(parts: "Parts", name: str | None = None) -> None:
         if name and name.casefold() in map(str.casefold, webhook.people or ()):
             log.warning("Their name is still in the `people` of webhook %d in the settings; remove it there.", number)
     if mqtt := parts.settings.mqtt:
-        from eigenwatch.notify.broker import Broker
-        from eigenwatch.notify.erasure import erase_traces
-        from eigenwatch.notify.topics import site_topics
+        from eigenwatch.pipeline.notify.broker import Broker
+        from eigenwatch.pipeline.notify.erasure import erase_traces
+        from eigenwatch.pipeline.notify.topics import site_topics
 
         try:
             with Broker(mqtt, parts.folder) as broker:
@@ -55,8 +55,8 @@ def notify_probes(parts: "Parts") -> dict[str, Callable[[], str]]:
 
 
 def _probe_broker(parts: "Parts", mqtt: Mqtt) -> str:
-    from eigenwatch.notify.broker import Broker, address_of
-    from eigenwatch.notify.topics import site_topics
+    from eigenwatch.pipeline.notify.broker import Broker, address_of
+    from eigenwatch.pipeline.notify.topics import site_topics
 
     topics = site_topics(parts.database, mqtt)
     with Broker(mqtt, parts.folder) as broker:
@@ -68,8 +68,8 @@ def _probe_broker(parts: "Parts", mqtt: Mqtt) -> str:
 
 def _probe_webhook(parts: "Parts", webhook: Webhook) -> str:
     """Posts nothing: a receiver would take it for a visitor."""
-    from eigenwatch.notify.filters import mistakes
-    from eigenwatch.notify.posting import Receiver
+    from eigenwatch.pipeline.notify.filters import mistakes
+    from eigenwatch.pipeline.notify.posting import Receiver
 
     settings = parts.settings
     cameras = {camera.name for camera in (*settings.cameras, *parts.cameras())}

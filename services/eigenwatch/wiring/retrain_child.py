@@ -27,7 +27,7 @@ def _end_with_parent() -> None:
 
 
 def main() -> None:
-    from eigenwatch.retrain.run import run_retrain
+    from eigenwatch.pipeline.retrain.run import run_retrain
 
     folder, settings, scheduled = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, daemon=True).start()

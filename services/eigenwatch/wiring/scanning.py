@@ -10,11 +10,11 @@ from eigenwatch.bus.memory import MemoryBus
 from eigenwatch.common.errors import EigenwatchError, InputError
 from eigenwatch.common.parallel import CORES
 from eigenwatch.common.types import Box
-from eigenwatch.detect.service import Detect
-from eigenwatch.ingest.recording import Recording
 from eigenwatch.messages import Message, Visit
-from eigenwatch.recognize.service import Recognize
-from eigenwatch.record.service import Record
+from eigenwatch.pipeline.detect.service import Detect
+from eigenwatch.pipeline.ingest.recording import Recording
+from eigenwatch.pipeline.recognize.service import Recognize
+from eigenwatch.pipeline.record.service import Record
 from eigenwatch.storage.database import scratch_database
 from eigenwatch.storage.people import names_of
 from eigenwatch.storage.visits import StoredVisit, visits_by_id

@@ -8,14 +8,14 @@ from functools import partial
 
 from eigenwatch.common import metrics
 from eigenwatch.common.parallel import CORES
-from eigenwatch.detect.service import Detect
 from eigenwatch.gallery.current import CurrentModel
-from eigenwatch.ingest.service import Ingest
-from eigenwatch.ingest.sharing import CameraShare
-from eigenwatch.recognize.service import Recognize
-from eigenwatch.record.service import Record
-from eigenwatch.record.upkeep import keep_up
-from eigenwatch.retrain.service import Retrain
+from eigenwatch.pipeline.detect.service import Detect
+from eigenwatch.pipeline.ingest.service import Ingest
+from eigenwatch.pipeline.ingest.sharing import CameraShare
+from eigenwatch.pipeline.recognize.service import Recognize
+from eigenwatch.pipeline.record.service import Record
+from eigenwatch.pipeline.record.upkeep import keep_up
+from eigenwatch.pipeline.retrain.service import Retrain
 from eigenwatch.settings import Camera
 from eigenwatch.storage.board import ProcessStatus, post_process
 from eigenwatch.wiring.parts import Parts

@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 
 from eigenwatch.common.errors import EigenwatchError
-from eigenwatch.notify.arrivals import LATE, Arrivals, begin_reading
-from eigenwatch.notify.cameras import listed_cameras, running_cameras
-from eigenwatch.notify.filters import mistakes, remember_people
-from eigenwatch.notify.mqtt import STARTING, Publisher
-from eigenwatch.notify.network import trust
-from eigenwatch.notify.topics import site_topics
-from eigenwatch.notify.webhooks import Sender, enqueue
+from eigenwatch.pipeline.notify.arrivals import LATE, Arrivals, begin_reading
+from eigenwatch.pipeline.notify.cameras import listed_cameras, running_cameras
+from eigenwatch.pipeline.notify.filters import mistakes, remember_people
+from eigenwatch.pipeline.notify.mqtt import STARTING, Publisher
+from eigenwatch.pipeline.notify.network import trust
+from eigenwatch.pipeline.notify.topics import site_topics
+from eigenwatch.pipeline.notify.webhooks import Sender, enqueue
 from eigenwatch.settings import Settings
 from eigenwatch.storage import deliveries, leases
 from eigenwatch.storage.board import Board

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from sqlalchemy import Connection, select
 
 from eigenwatch.messages import RECORDED
-from eigenwatch.notify import metrics
-from eigenwatch.notify.cameras import listed_cameras, running_cameras
-from eigenwatch.notify.payload import EVENT_TYPES
+from eigenwatch.pipeline.notify import metrics
+from eigenwatch.pipeline.notify.cameras import listed_cameras, running_cameras
+from eigenwatch.pipeline.notify.payload import EVENT_TYPES
 from eigenwatch.storage.board import Board
 from eigenwatch.storage.database import Database
 from eigenwatch.storage.deliveries import Arrival, announce, announced

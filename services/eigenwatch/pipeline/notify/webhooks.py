@@ -10,10 +10,10 @@ from sqlalchemy import Connection
 
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.common.names import derived_id
-from eigenwatch.notify import metrics
-from eigenwatch.notify.filters import people_meant, wants
-from eigenwatch.notify.payload import describe
-from eigenwatch.notify.posting import Receiver
+from eigenwatch.pipeline.notify import metrics
+from eigenwatch.pipeline.notify.filters import people_meant, wants
+from eigenwatch.pipeline.notify.payload import describe
+from eigenwatch.pipeline.notify.posting import Receiver
 from eigenwatch.settings.notify import Webhook
 from eigenwatch.storage import deliveries
 from eigenwatch.storage.database import Database

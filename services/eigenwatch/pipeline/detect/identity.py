@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from eigenwatch.common.types import Floats
-from eigenwatch.detect.following import GOOD, Following, crop_quality
 from eigenwatch.messages import Crop
+from eigenwatch.pipeline.detect.following import GOOD, Following, crop_quality
 from eigenwatch.vision.detection import centre
 from eigenwatch.vision.features import Encoder, unit, vector_of
 from eigenwatch.vision.stack import Stack

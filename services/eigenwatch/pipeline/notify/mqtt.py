@@ -9,12 +9,12 @@ from pathlib import Path
 
 from msgspec.json import encode
 
-from eigenwatch.notify import metrics
-from eigenwatch.notify.broker import Broker, address_of
-from eigenwatch.notify.erasure import buried_topics, traces
-from eigenwatch.notify.payload import describe
-from eigenwatch.notify.retained import Retained
-from eigenwatch.notify.topics import OFFLINE, ONLINE, Topics
+from eigenwatch.pipeline.notify import metrics
+from eigenwatch.pipeline.notify.broker import Broker, address_of
+from eigenwatch.pipeline.notify.erasure import buried_topics, traces
+from eigenwatch.pipeline.notify.payload import describe
+from eigenwatch.pipeline.notify.retained import Retained
+from eigenwatch.pipeline.notify.topics import OFFLINE, ONLINE, Topics
 from eigenwatch.storage.board import Board
 from eigenwatch.storage.database import Database
 from eigenwatch.storage.deliveries import Arrival

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from eigenwatch.bus.interface import Bus
 from eigenwatch.common import metrics
 from eigenwatch.common.errors import InputError
-from eigenwatch.ingest.feed import Feed
-from eigenwatch.ingest.planes import Planes
-from eigenwatch.ingest.sentry import Sentry
-from eigenwatch.ingest.watcher import Watcher
 from eigenwatch.messages import Frame, StreamEnd
+from eigenwatch.pipeline.ingest.feed import Feed
+from eigenwatch.pipeline.ingest.planes import Planes
+from eigenwatch.pipeline.ingest.sentry import Sentry
+from eigenwatch.pipeline.ingest.watcher import Watcher
 from eigenwatch.settings.camera import Camera, is_live
 from eigenwatch.storage.board import CameraState, CameraStatus
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from eigenwatch.notify.arrivals import LAG
+from eigenwatch.pipeline.notify.arrivals import LAG
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.tables import people, visits
 

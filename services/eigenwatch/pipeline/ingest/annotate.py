@@ -15,9 +15,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.types import Box, Pixels
-from eigenwatch.ingest.planes import Planes
-from eigenwatch.ingest.recording import Recording
-from eigenwatch.ingest.source import Source
+from eigenwatch.pipeline.ingest.planes import Planes
+from eigenwatch.pipeline.ingest.recording import Recording
+from eigenwatch.pipeline.ingest.source import Source
 
 NAMED, UNNAMED = (90, 200, 60), (40, 170, 250)  # BGR
 

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from eigenwatch.common.types import Box
-from eigenwatch.detect.following import Following
+from eigenwatch.pipeline.detect.following import Following
 from eigenwatch.vision.features import Encoder, vector_of
 from eigenwatch.vision.tracker import is_in_place
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import av
 
-from eigenwatch.ingest.planes import Planes
-from eigenwatch.ingest.source import MAX_FRAME_MEGAPIXELS, Packet
+from eigenwatch.pipeline.ingest.planes import Planes
+from eigenwatch.pipeline.ingest.source import MAX_FRAME_MEGAPIXELS, Packet
 
 STEP = 0.19  # seconds between looks at a moving scene
 SLACK = 0.005  # seconds by which timestamps are rounded

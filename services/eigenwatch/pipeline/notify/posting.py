@@ -15,7 +15,7 @@ from urllib.parse import quote, unquote, urlsplit, urlunsplit
 import msgspec
 
 from eigenwatch.common.errors import UnavailableError
-from eigenwatch.notify.network import reason, trust
+from eigenwatch.pipeline.notify.network import reason, trust
 from eigenwatch.settings.notify import Webhook, signing_key
 
 TIMEOUT = 10  # seconds

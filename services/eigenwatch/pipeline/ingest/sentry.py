@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from eigenwatch.common.errors import InputError
-from eigenwatch.ingest.planes import Planes
-from eigenwatch.ingest.reel import STEP, Reel
-from eigenwatch.ingest.source import Packet, Source
+from eigenwatch.pipeline.ingest.planes import Planes
+from eigenwatch.pipeline.ingest.reel import STEP, Reel
+from eigenwatch.pipeline.ingest.source import Packet, Source
 from eigenwatch.settings import Camera
 from eigenwatch.vision.motion import Motion
 

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from eigenwatch.common.errors import InputError
-from eigenwatch.ingest.source import Packet, Source
+from eigenwatch.pipeline.ingest.source import Packet, Source
 
 LONGEST_BACKLOG = 4  # seconds
 MOST_PACKETS = 1000

@@ -11,7 +11,7 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
 from eigenwatch.common.errors import UnavailableError
-from eigenwatch.notify.network import reason, trust
+from eigenwatch.pipeline.notify.network import reason, trust
 from eigenwatch.settings.notify import Mqtt
 
 TIMEOUT = 5  # seconds without a word from the broker

@@ -7,11 +7,11 @@ import msgspec
 from eigenwatch.common.codec import pack, unpack
 from eigenwatch.common.names import derived_id
 from eigenwatch.common.types import Box
-from eigenwatch.detect.fixtures import Fixture, is_fixture, unexpired, with_ended
-from eigenwatch.detect.following import Following
-from eigenwatch.detect.identity import admit, settle
-from eigenwatch.detect.search import Found, covering, search
 from eigenwatch.messages import Crop, Faces, Frame, StreamEnd
+from eigenwatch.pipeline.detect.fixtures import Fixture, is_fixture, unexpired, with_ended
+from eigenwatch.pipeline.detect.following import Following
+from eigenwatch.pipeline.detect.identity import admit, settle
+from eigenwatch.pipeline.detect.search import Found, covering, search
 from eigenwatch.vision.detection import same_face
 from eigenwatch.vision.stack import Stack
 from eigenwatch.vision.tracker import Track, halfway, match

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import Connection, select
 
 from eigenwatch.common.errors import UnavailableError
-from eigenwatch.notify.broker import Broker
-from eigenwatch.notify.retained import Retained
-from eigenwatch.notify.topics import Topics, person_in
+from eigenwatch.pipeline.notify.broker import Broker
+from eigenwatch.pipeline.notify.retained import Retained
+from eigenwatch.pipeline.notify.topics import Topics, person_in
 from eigenwatch.storage.board import Board
 from eigenwatch.storage.database import Database
 from eigenwatch.storage.tables import tombstones

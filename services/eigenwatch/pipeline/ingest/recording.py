@@ -10,10 +10,10 @@ from pathlib import Path
 from eigenwatch.bus.interface import Bus
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import derived_id
-from eigenwatch.ingest.sentry import Sentry
-from eigenwatch.ingest.source import Source
-from eigenwatch.ingest.watcher import Watcher
 from eigenwatch.messages import RECORDED, StreamEnd
+from eigenwatch.pipeline.ingest.sentry import Sentry
+from eigenwatch.pipeline.ingest.source import Source
+from eigenwatch.pipeline.ingest.watcher import Watcher
 from eigenwatch.settings import Camera
 
 

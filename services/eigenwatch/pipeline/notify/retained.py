@@ -4,10 +4,10 @@ import time
 
 from sqlalchemy import Connection, select
 
-from eigenwatch.notify.cameras import listed_cameras, running_cameras
-from eigenwatch.notify.entities import CameraEntity, PersonEntity
-from eigenwatch.notify.sightings import Sightings
-from eigenwatch.notify.topics import Topics
+from eigenwatch.pipeline.notify.cameras import listed_cameras, running_cameras
+from eigenwatch.pipeline.notify.entities import CameraEntity, PersonEntity
+from eigenwatch.pipeline.notify.sightings import Sightings
+from eigenwatch.pipeline.notify.topics import Topics
 from eigenwatch.storage.board import Board
 from eigenwatch.storage.deliveries import cameras_with_strangers
 from eigenwatch.storage.outbox import events_after, last_event

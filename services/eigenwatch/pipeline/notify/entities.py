@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from msgspec.json import encode
 
-from eigenwatch.notify.payload import EVENT_TYPES
-from eigenwatch.notify.sightings import Sighting
-from eigenwatch.notify.topics import OFFLINE, ONLINE, Topics
+from eigenwatch.pipeline.notify.payload import EVENT_TYPES
+from eigenwatch.pipeline.notify.sightings import Sighting
+from eigenwatch.pipeline.notify.topics import OFFLINE, ONLINE, Topics
 from eigenwatch.storage.visits import iso_time
 
 

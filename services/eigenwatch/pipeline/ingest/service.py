@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from eigenwatch.bus.interface import Bus
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.errors import UnavailableError
-from eigenwatch.ingest.live import LiveCamera
+from eigenwatch.pipeline.ingest.live import LiveCamera
 from eigenwatch.settings import Camera
 from eigenwatch.storage.board import Board, post_camera, post_snapshot
 

@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Iterator
 
 from eigenwatch.common.codec import Picture
-from eigenwatch.ingest.planes import Planes
-from eigenwatch.ingest.reel import SLACK, STEP, Reel
-from eigenwatch.ingest.sentry import Sentry
-from eigenwatch.ingest.source import Packet, Source
 from eigenwatch.messages import Frame, Region
+from eigenwatch.pipeline.ingest.planes import Planes
+from eigenwatch.pipeline.ingest.reel import SLACK, STEP, Reel
+from eigenwatch.pipeline.ingest.sentry import Sentry
+from eigenwatch.pipeline.ingest.source import Packet, Source
 from eigenwatch.settings import Camera
 from eigenwatch.vision.motion import Change, Motion, Rectangle, merged, overlap, pace
 

@@ -1,0 +1,1 @@
+"""The services between a camera and an alert. They never import each other."""
