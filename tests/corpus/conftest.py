@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from eigenwatch.corpus.build import build_corpus
-from eigenwatch.corpus.confidence import ConfidenceMethod
+from eigenwatch.research.corpus.build import build_corpus
+from eigenwatch.research.corpus.confidence import ConfidenceMethod
 from eigenwatch.vision.stack import built_in_stack
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from eigenwatch.corpus.agreement import COPY, Faces, Strangers, agree
+from eigenwatch.research.corpus.agreement import COPY, Faces, Strangers, agree
 
 STRANGERS = Strangers(0, 128**-0.5)
 

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 import pytest
 
-from eigenwatch.archive.paper import verifier_from_folders
 from eigenwatch.common.errors import EigenwatchError, InputError
-from eigenwatch.corpus.ledger import Ledger
-from eigenwatch.corpus.paper import PaperMethod
+from eigenwatch.research.archive.paper import verifier_from_folders
+from eigenwatch.research.corpus.ledger import Ledger
+from eigenwatch.research.corpus.paper import PaperMethod
 
 
 def contents(folder, pattern="**/*"):

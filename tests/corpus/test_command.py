@@ -5,9 +5,9 @@ import cv2
 import numpy as np
 import pytest
 
-from eigenwatch.archive.paper import cut_largest, verifier_from_photos
-from eigenwatch.corpus.confidence import ConfidenceMethod
-from eigenwatch.corpus.paper import PaperMethod
+from eigenwatch.research.archive.paper import cut_largest, verifier_from_photos
+from eigenwatch.research.corpus.confidence import ConfidenceMethod
+from eigenwatch.research.corpus.paper import PaperMethod
 from eigenwatch.vision.cascade import ViolaJones
 from eigenwatch.vision.faces import find_faces
 from eigenwatch.vision.photos import read_photo

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigenwatch.archive.labels import read_labels
 from eigenwatch.common.errors import InputError
-from eigenwatch.corpus.filenames import Namer
+from eigenwatch.research.archive.labels import read_labels
+from eigenwatch.research.corpus.filenames import Namer
 from eigenwatch.vision.photos import is_clutter
 
 

@@ -4,11 +4,11 @@ import shutil
 import numpy as np
 import pytest
 
-from eigenwatch.archive.manifest import read_manifest
 from eigenwatch.common.errors import InputError
-from eigenwatch.evaluate.faces import Reader
-from eigenwatch.evaluate.kepenekci import MEAN_WEIGHT, NEAR, Keypoints, kepenekci_scores
-from eigenwatch.evaluate.recognition import WEIGHTLESS, Experiment, neural_recogniser
+from eigenwatch.research.archive.manifest import read_manifest
+from eigenwatch.research.evaluate.faces import Reader
+from eigenwatch.research.evaluate.kepenekci import MEAN_WEIGHT, NEAR, Keypoints, kepenekci_scores
+from eigenwatch.research.evaluate.recognition import WEIGHTLESS, Experiment, neural_recogniser
 from eigenwatch.vision.cascade import ViolaJones
 from eigenwatch.vision.stack import neural_stack
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from eigenwatch.common.errors import InputError
-from eigenwatch.evaluate.faces import Reader
-from eigenwatch.evaluate.self_training import Protocol, describer, read_sessions, run_protocol
+from eigenwatch.research.evaluate.faces import Reader
+from eigenwatch.research.evaluate.self_training import Protocol, describer, read_sessions, run_protocol
 
 
 def run(first, second, features="gradient", reader=None, **protocol):

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigenwatch.learning.paper import paper_rounds
 from eigenwatch.learning.self_training import UNLABELLED, most_confident
+from eigenwatch.research.evaluate.eigenfaces import paper_rounds
 
 
 def clusters(people=6, each=5):

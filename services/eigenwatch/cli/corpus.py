@@ -11,7 +11,7 @@ from eigenwatch.cli.shared import JsonOption, SiteOption
 from eigenwatch.common.errors import InputError
 
 if TYPE_CHECKING:
-    from eigenwatch.corpus.method import Method
+    from eigenwatch.research.corpus.method import Method
 
 EncodingOption = Annotated[str, typer.Option(help="Of a CSV file, such as cp1252 or utf-16.")]
 
@@ -29,8 +29,8 @@ def corpus(
     as_json: JsonOption = False,
 ) -> None:
     """Build a clean, aligned face corpus from labelled photos."""
-    from eigenwatch.archive.page import REPORT
-    from eigenwatch.corpus.build import build_corpus
+    from eigenwatch.research.archive.page import REPORT
+    from eigenwatch.research.corpus.build import build_corpus
 
     if (faces or non_faces) and not (faces and non_faces and method == "paper"):
         raise InputError("--faces and --non-faces go together, and with --method paper")
@@ -68,14 +68,14 @@ def track(items: Iterable[Any], doing: str, total: int) -> Iterator[Any]:
 
 
 def _default_method(site: Path | None) -> "Method":
-    from eigenwatch.corpus.confidence import ConfidenceMethod
+    from eigenwatch.research.corpus.confidence import ConfidenceMethod
 
     with shared.open_site(site) as opened:
         return ConfidenceMethod(opened.stack)
 
 
 def _paper_method(faces: Path | None, non_faces: Path | None) -> "Method":
-    from eigenwatch.archive.paper import verifier_from_folders
-    from eigenwatch.corpus.paper import PaperMethod
+    from eigenwatch.research.archive.paper import verifier_from_folders
+    from eigenwatch.research.corpus.paper import PaperMethod
 
     return PaperMethod(verifier_from_folders(faces, non_faces) if faces and non_faces else None)

@@ -15,9 +15,9 @@ from eigenwatch.cli.shared import JsonOption, SiteOption
 from eigenwatch.common.errors import InputError
 
 if TYPE_CHECKING:
-    from eigenwatch.evaluate.faces import Reader
-    from eigenwatch.evaluate.recognition import Experiment, Recogniser
-    from eigenwatch.evaluate.self_training import Curves
+    from eigenwatch.research.evaluate.faces import Reader
+    from eigenwatch.research.evaluate.recognition import Experiment, Recogniser
+    from eigenwatch.research.evaluate.self_training import Curves
     from eigenwatch.vision.stack import Stack
 
 app = typer.Typer(help="Run the papers' experiments on your own faces.", no_args_is_help=True)
@@ -41,8 +41,8 @@ def self_training(
     as_json: JsonOption = False,
 ) -> None:
     """Measure what self-training gains, by the protocol of Roli and Marcialis."""
-    from eigenwatch.evaluate.faces import Reader
-    from eigenwatch.evaluate.self_training import Protocol, describer, read_sessions, run_protocol
+    from eigenwatch.research.evaluate.faces import Reader
+    from eigenwatch.research.evaluate.self_training import Protocol, describer, read_sessions, run_protocol
 
     reader, protocol = Reader(track), Protocol(templates, trials, rounds, distance, seed)
     describe = describer(features, lambda: _stack(site, neural=True))
@@ -57,7 +57,7 @@ def self_training(
         else:
             shared.table(curves.HEADER, curves.rows(), title)
         if report:
-            from eigenwatch.evaluate.figures import write_figures
+            from eigenwatch.research.evaluate.figures import write_figures
 
             shared.say(f"Wrote {write_figures(report, title, first, second, protocol, curves)}.")
 
@@ -82,8 +82,8 @@ def recognition(
     as_json: JsonOption = False,
 ) -> None:
     """Cross-validate a recogniser on N people with M photos each, as Lenc and Král did."""
-    from eigenwatch.evaluate.faces import Reader
-    from eigenwatch.evaluate.recognition import WEIGHTLESS, Experiment, neural_recogniser
+    from eigenwatch.research.evaluate.faces import Reader
+    from eigenwatch.research.evaluate.recognition import WEIGHTLESS, Experiment, neural_recogniser
 
     if checked and not report:
         raise InputError("--checked is for the report's fourth table; add --report DIR")
@@ -109,7 +109,7 @@ def recognition(
 def _report_tables(
     folder: Path, experiment: "Experiment", recogniser: "Recogniser", method: str, checked: Path | None, *, quiet: bool
 ) -> None:
-    from eigenwatch.evaluate.tables import paper_tables, write_tables
+    from eigenwatch.research.evaluate.tables import paper_tables, write_tables
 
     tables = paper_tables(experiment, recogniser, checked)
     for table in [] if quiet else tables:
@@ -138,7 +138,7 @@ def _stack(site: Path | None, *, neural: bool) -> "Stack":
 
 
 def _make_folder(report: Path | None) -> None:
-    from eigenwatch.evaluate.corpora import is_corpus
+    from eigenwatch.research.evaluate.corpora import is_corpus
 
     if report:
         if is_corpus(report):

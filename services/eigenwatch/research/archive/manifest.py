@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from eigenwatch.archive.table import Table
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.spreadsheet import as_text
 from eigenwatch.common.types import Box
+from eigenwatch.research.archive.table import Table
 
 MANIFEST = "manifest.csv"
 LEDGER = ".ledger.sqlite"  # beside the manifest; it marks a folder as a corpus

@@ -8,13 +8,13 @@ from typing import TypeAlias, TypeVar
 import cv2
 import numpy as np
 
-from eigenwatch.archive.labels import Labelled, entries, read_labels
-from eigenwatch.archive.progress import Track, untracked
-from eigenwatch.archive.prominence import prominence
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import name_key
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Pixels
+from eigenwatch.research.archive.labels import Labelled, entries, read_labels
+from eigenwatch.research.archive.progress import Track, untracked
+from eigenwatch.research.archive.prominence import prominence
 from eigenwatch.vision.align import CROP_SIDE
 from eigenwatch.vision.detection import Detector
 from eigenwatch.vision.faces import find_faces

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from eigenwatch.archive import page
-from eigenwatch.evaluate.self_training import Curves, Protocol, Session, most_templates, run_protocol
+from eigenwatch.research.archive import page
+from eigenwatch.research.evaluate.self_training import Curves, Protocol, Session, most_templates, run_protocol
 
 GALLERIES_SHOWN = 6
 WRONG, TEMPLATE = "#d62728", "#1f77b4"

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from eigenwatch.common.types import Floats, Pixels
-from eigenwatch.corpus.agreement import Strangers
+from eigenwatch.research.corpus.agreement import Strangers
 
 SUSPECT = 0.8  # likeness at which the pixels are worth comparing; two studio shots reach it too
 SUSPECTS_TRIED = 3

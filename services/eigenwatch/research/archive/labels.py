@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from eigenwatch.archive.table import Layout, Row, Table
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import clean_name
+from eigenwatch.research.archive.table import Layout, Row, Table
 from eigenwatch.vision.photos import CLUTTER_SUFFIXES, is_clutter, photo_files
 
 PHOTO_WORDS = ("file", "photo", "image", "picture")

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import msgspec
 
-from eigenwatch.archive.labels import Labelled
-from eigenwatch.archive.manifest import LEDGER, Entry
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import derived_id, name_key
-from eigenwatch.corpus.method import Candidate
+from eigenwatch.research.archive.labels import Labelled
+from eigenwatch.research.archive.manifest import LEDGER, Entry
+from eigenwatch.research.corpus.method import Candidate
 
 SAMPLE = 600
 SCHEMA = """

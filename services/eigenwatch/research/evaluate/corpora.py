@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from eigenwatch.archive.labels import Labelled
-from eigenwatch.archive.manifest import LEDGER, MANIFEST, read_manifest
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.types import Pixels
-from eigenwatch.evaluate.faces import People, Reader, as_crop, shuffled
+from eigenwatch.research.archive.labels import Labelled
+from eigenwatch.research.archive.manifest import LEDGER, MANIFEST, read_manifest
+from eigenwatch.research.evaluate.faces import People, Reader, as_crop, shuffled
 
 
 def is_corpus(folder: Path) -> bool:

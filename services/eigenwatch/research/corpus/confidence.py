@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenwatch.archive.manifest import Outcome
-from eigenwatch.archive.prominence import prominence
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Floats, Pixels
-from eigenwatch.corpus.agreement import DOMINANT, Agreement, Faces, Strangers, agree, unrepeated
-from eigenwatch.corpus.copies import find_copies
-from eigenwatch.corpus.method import Candidate, Examined, Method, Verdict
+from eigenwatch.research.archive.manifest import Outcome
+from eigenwatch.research.archive.prominence import prominence
+from eigenwatch.research.corpus.agreement import DOMINANT, Agreement, Faces, Strangers, agree, unrepeated
+from eigenwatch.research.corpus.copies import find_copies
+from eigenwatch.research.corpus.method import Candidate, Examined, Method, Verdict
 from eigenwatch.vision.align import CROP_SIDE
 from eigenwatch.vision.faces import Face, find_faces
 from eigenwatch.vision.photos import Photo

@@ -8,15 +8,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from eigenwatch.archive.labels import Labelled
-from eigenwatch.archive.manifest import LEDGER, MANIFEST, Entry, write_manifest
-from eigenwatch.archive.page import REPORT
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import derived_id
-from eigenwatch.corpus.filenames import Namer
-from eigenwatch.corpus.ledger import Ledger, Listed
-from eigenwatch.corpus.method import Verdict
-from eigenwatch.corpus.report import PAGES
+from eigenwatch.research.archive.labels import Labelled
+from eigenwatch.research.archive.manifest import LEDGER, MANIFEST, Entry, write_manifest
+from eigenwatch.research.archive.page import REPORT
+from eigenwatch.research.corpus.filenames import Namer
+from eigenwatch.research.corpus.ledger import Ledger, Listed
+from eigenwatch.research.corpus.method import Verdict
+from eigenwatch.research.corpus.report import PAGES
 from eigenwatch.vision.photos import is_clutter
 
 DROPPED = ".dropped"  # hidden, so that `enroll` does not take it for a person

@@ -6,8 +6,8 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 from urllib.parse import quote
 
-from eigenwatch.archive.manifest import MANIFEST, Entry, Outcome
-from eigenwatch.archive.page import REPORT, paragraph, write_page
+from eigenwatch.research.archive.manifest import MANIFEST, Entry, Outcome
+from eigenwatch.research.archive.page import REPORT, paragraph, write_page
 
 PAGES = ".report"
 PHOTOS_A_PAGE = 1000

@@ -12,14 +12,14 @@ import numpy as np
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Floats, Pixels
-from eigenwatch.evaluate.corpora import is_corpus
-from eigenwatch.evaluate.faces import People, Reader, as_crop, chosen, main_face, shuffled
-from eigenwatch.evaluate.kepenekci import kepenekci_scores, keypoints
-from eigenwatch.learning.paper import Eigenfaces
+from eigenwatch.research.evaluate.corpora import is_corpus
+from eigenwatch.research.evaluate.eigenfaces import Eigenfaces
+from eigenwatch.research.evaluate.faces import People, Reader, as_crop, chosen, main_face, shuffled
+from eigenwatch.research.evaluate.kepenekci import kepenekci_scores, keypoints
+from eigenwatch.research.evaluate.pixels import pixel_features
 from eigenwatch.vision.detection import Detector
 from eigenwatch.vision.features import Encoder
 from eigenwatch.vision.gradient import FACE_IN_CROP, Gradient
-from eigenwatch.vision.pixels import pixel_features
 
 MOST_PHOTOS, USUAL_PHOTOS = 10, 4
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from eigenwatch.archive.manifest import Outcome
-from eigenwatch.archive.paper import Verifier, cut_largest, verifier_from_photos
 from eigenwatch.common.types import Pixels
-from eigenwatch.corpus.method import Candidate, Examined, Method, Verdict
+from eigenwatch.research.archive.manifest import Outcome
+from eigenwatch.research.archive.paper import Verifier, cut_largest, verifier_from_photos
+from eigenwatch.research.corpus.method import Candidate, Examined, Method, Verdict
 from eigenwatch.vision.cascade import ViolaJones
 from eigenwatch.vision.photos import Photo
 

@@ -10,16 +10,16 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from eigenwatch.archive.labels import read_labels
-from eigenwatch.archive.manifest import Entry, Outcome
-from eigenwatch.archive.progress import Track, untracked
 from eigenwatch.common.errors import EigenwatchError, InputError
 from eigenwatch.common.parallel import in_parallel
-from eigenwatch.corpus.destination import Destination
-from eigenwatch.corpus.filenames import Namer
-from eigenwatch.corpus.ledger import Ledger, Listed, Waiting, storable
-from eigenwatch.corpus.method import Candidate, Examined, Method, Verdict, to_jpeg
-from eigenwatch.corpus.report import write_report
+from eigenwatch.research.archive.labels import read_labels
+from eigenwatch.research.archive.manifest import Entry, Outcome
+from eigenwatch.research.archive.progress import Track, untracked
+from eigenwatch.research.corpus.destination import Destination
+from eigenwatch.research.corpus.filenames import Namer
+from eigenwatch.research.corpus.ledger import Ledger, Listed, Waiting, storable
+from eigenwatch.research.corpus.method import Candidate, Examined, Method, Verdict, to_jpeg
+from eigenwatch.research.corpus.report import write_report
 from eigenwatch.vision.align import CROP_SIDE
 from eigenwatch.vision.detection import resized
 from eigenwatch.vision.photos import read_photo

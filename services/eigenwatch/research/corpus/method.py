@@ -9,8 +9,8 @@ import cv2
 import msgspec
 import numpy as np
 
-from eigenwatch.archive.manifest import Outcome
 from eigenwatch.common.types import Box, Floats, Pixels
+from eigenwatch.research.archive.manifest import Outcome
 from eigenwatch.vision.photos import Photo
 
 

@@ -10,11 +10,11 @@ import numpy as np
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Floats, Pixels
-from eigenwatch.evaluate.faces import People, Reader, main_face
-from eigenwatch.learning.paper import Distance, paper_rounds
+from eigenwatch.research.evaluate.eigenfaces import Distance, paper_rounds
+from eigenwatch.research.evaluate.faces import People, Reader, main_face
+from eigenwatch.research.evaluate.pixels import pixel_features
 from eigenwatch.vision.gradient import gradient_features
 from eigenwatch.vision.photos import Photo
-from eigenwatch.vision.pixels import pixel_features
 from eigenwatch.vision.stack import Stack
 
 RANKS = 15

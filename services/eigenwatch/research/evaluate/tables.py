@@ -8,12 +8,12 @@ from html import escape
 from itertools import product
 from pathlib import Path
 
-from eigenwatch.archive import page
-from eigenwatch.archive.paper import Cut, cut_largest, verifier_from_photos
 from eigenwatch.common.types import Pixels
-from eigenwatch.evaluate.corpora import corpus_crops, is_corpus, source_photos
-from eigenwatch.evaluate.faces import People, Reader, chosen, shuffled
-from eigenwatch.evaluate.recognition import Experiment, Recogniser
+from eigenwatch.research.archive import page
+from eigenwatch.research.archive.paper import Cut, cut_largest, verifier_from_photos
+from eigenwatch.research.evaluate.corpora import corpus_crops, is_corpus, source_photos
+from eigenwatch.research.evaluate.faces import People, Reader, chosen, shuffled
+from eigenwatch.research.evaluate.recognition import Experiment, Recogniser
 from eigenwatch.vision.cascade import ViolaJones
 from eigenwatch.vision.photos import Photo
 
