@@ -16,12 +16,12 @@ from pathlib import Path
 import psutil
 
 from benchmarks.measure import parser_for, table
+from eigenwatch.actions.schedule import is_retrain_requested, request_retrain
 from eigenwatch.demo.faces import orl_photos
-from eigenwatch.gallery.schedule import is_retrain_requested, request_retrain
 from eigenwatch.pipeline.ingest.source import Source
 from eigenwatch.settings.cluster import Kafka
 from eigenwatch.site import Site
-from eigenwatch.wiring.services import SERVICES
+from eigenwatch.site.services import SERVICES
 from tests.cluster.comparing import paired
 from tests.cluster.deployment import Deployment, Replica, add_cameras, variables_for
 from tests.cluster.faults import Probe, all_up, audit, disturb

@@ -22,7 +22,7 @@ from msgspec.structs import replace
 
 from benchmarks.measure import PEERS, Product, add_peer_option, cost, parser_for, table
 from eigenwatch import Site
-from eigenwatch.gallery.portraits import faces_in
+from eigenwatch.actions.portraits import faces_in
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.storage.people import ensure_person
 from eigenwatch.storage.samples import save_sample

@@ -14,8 +14,8 @@ from eigenwatch.cli.visits import LivePrinter
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.demo.site import RETRAIN_AFTER, NamedShare, demo_site
 from eigenwatch.settings.dashboard import Dashboard
+from eigenwatch.site.services import SERVICES
 from eigenwatch.site.watch import VisitWatch
-from eigenwatch.wiring.services import SERVICES
 from tests.cluster.deployment import Deployment
 from tests.cluster.servers import Servers
 

@@ -5,8 +5,8 @@ import zipfile
 import pytest
 from sqlalchemy import select
 
+from eigenwatch.actions.editing import merge
 from eigenwatch.common.errors import EigenwatchError
-from eigenwatch.gallery.editing import merge
 from eigenwatch.site import Site, restore
 from eigenwatch.site.backup import back_up
 from eigenwatch.site.watch import VisitWatch

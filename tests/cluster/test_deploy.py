@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from eigenwatch.settings import load_settings
-from eigenwatch.wiring.services import SERVICES
+from eigenwatch.site.services import SERVICES
 from tests.support.servers import program
 
 DEPLOY = Path(__file__).parents[2] / "deploy"

@@ -15,7 +15,7 @@ from eigenwatch.common.codec import pack, unpack
 from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.messages import TOPICS, StreamEnd
 from eigenwatch.settings.cluster import Cluster
-from eigenwatch.wiring.runtime import Runtime
+from eigenwatch.site.runtime import Runtime
 from tests.cluster.messages import Collector, Tally, frame
 from tests.cluster.servers import USER
 from tests.support.commands import eventually, free_port

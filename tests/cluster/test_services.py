@@ -7,14 +7,13 @@ import threading
 import psutil
 import pytest
 
-from eigenwatch.gallery.schedule import is_retrain_requested, request_retrain
+from eigenwatch.actions.schedule import is_retrain_requested, request_retrain
 from eigenwatch.pipeline.ingest.recording import Recording
 from eigenwatch.settings import Camera
-from eigenwatch.site import Site
+from eigenwatch.site import Site, cluster
+from eigenwatch.site.runtime import Runtime
+from eigenwatch.site.services import SERVICES
 from eigenwatch.storage.board import process_statuses
-from eigenwatch.wiring import cluster
-from eigenwatch.wiring.runtime import Runtime
-from eigenwatch.wiring.services import SERVICES
 from tests.cluster.comparing import paired
 from tests.cluster.deployment import add_cameras
 from tests.cluster.faults import Probe, all_up, audit, disturb

@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 from eigenwatch.settings import Settings
-from eigenwatch.wiring.adapters import open_adapters
+from eigenwatch.site.adapters import open_adapters
 from tests.cluster.fixtures import servers  # noqa: F401
 
 

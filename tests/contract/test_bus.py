@@ -6,7 +6,7 @@ import pytest
 
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.messages import StreamEnd
-from eigenwatch.wiring.runtime import Runtime
+from eigenwatch.site.runtime import Runtime
 from tests.cluster.messages import Collector, Tally, frame
 from tests.support.commands import eventually
 

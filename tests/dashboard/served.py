@@ -11,11 +11,11 @@ import httpx
 import numpy as np
 from msgspec.structs import replace
 
+from eigenwatch.actions.current import require_model
+from eigenwatch.actions.portraits import faces_in
 from eigenwatch.dashboard import accounts
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
-from eigenwatch.gallery.current import require_model
-from eigenwatch.gallery.portraits import faces_in
 from eigenwatch.messages import Crop, Visit
 from eigenwatch.site import Site
 from eigenwatch.storage.buffer import Entry

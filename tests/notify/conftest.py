@@ -5,9 +5,9 @@ import pytest
 from eigenwatch.bus.memory import MemoryBus
 from eigenwatch.settings import Camera
 from eigenwatch.site import Site
+from eigenwatch.site.notify import start_notify
+from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.cameras import save_camera
-from eigenwatch.wiring.notify import start_notify
-from eigenwatch.wiring.runtime import Runtime
 from tests.notify.outside import Mosquitto, Receiver
 
 

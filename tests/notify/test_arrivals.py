@@ -5,7 +5,7 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from eigenwatch.gallery.editing import merge
+from eigenwatch.actions.editing import merge
 from eigenwatch.messages import RECORDED
 from eigenwatch.pipeline.notify.arrivals import HOLD, LATE, Arrivals, begin_reading
 from tests.support.visits import record, visit

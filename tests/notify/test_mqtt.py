@@ -10,9 +10,9 @@ from datetime import datetime
 import httpx
 import pytest
 
+from eigenwatch.actions.editing import merge, rename
+from eigenwatch.actions.forgetting import forget
 from eigenwatch.common.errors import UnavailableError
-from eigenwatch.gallery.editing import merge, rename
-from eigenwatch.gallery.forgetting import forget
 from eigenwatch.pipeline.notify import mqtt, retained, service
 from eigenwatch.pipeline.notify.sightings import Sightings
 from eigenwatch.site import Site

@@ -6,8 +6,8 @@ import threading
 import pytest
 from sqlalchemy import event, select
 
+from eigenwatch.actions.editing import merge, rename
 from eigenwatch.common.errors import EigenwatchError, InputError
-from eigenwatch.gallery.editing import merge, rename
 from eigenwatch.pipeline.notify import service
 from eigenwatch.pipeline.notify.filters import MEANT
 from eigenwatch.site import Site
@@ -207,7 +207,7 @@ def test_an_idle_site_is_not_written_to(home, receiver, broker):
 
 def test_nothing_is_imported_when_nothing_is_configured(tmp_path):
     script = (
-        "import sys; from eigenwatch.site import Site; from eigenwatch.wiring.notify import start_notify;"
+        "import sys; from eigenwatch.site import Site; from eigenwatch.site.notify import start_notify;"
         "parts = Site(sys.argv[1]).parts; start_notify(parts, None); parts.probes();"
         "print([name for name in sys.modules if name.startswith(('paho', 'eigenwatch.pipeline.notify'))])"
     )

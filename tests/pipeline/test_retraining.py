@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from sqlalchemy import text
 
 from eigenwatch import Site
+from eigenwatch.actions import corrections, editing
+from eigenwatch.actions.schedule import is_retrain_requested, request_retrain
 from eigenwatch.common.errors import InputError
-from eigenwatch.gallery import corrections, editing
-from eigenwatch.gallery.schedule import is_retrain_requested, request_retrain
 from eigenwatch.pipeline.retrain import run
 from eigenwatch.settings.learning import Keep
 from eigenwatch.storage.buffer import trim

@@ -4,9 +4,9 @@ import time
 
 import numpy as np
 
+from eigenwatch.actions.portraits import faces_in
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.types import Traits
-from eigenwatch.gallery.portraits import faces_in
 from eigenwatch.messages import Crop, Faces, Judgement, Visit
 from eigenwatch.pipeline.recognize.service import Recognize
 from eigenwatch.pipeline.record.service import Record

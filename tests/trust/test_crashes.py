@@ -11,7 +11,7 @@ from collections import Counter
 import pytest
 
 from eigenwatch import Site
-from eigenwatch.gallery.current import require_model
+from eigenwatch.actions.current import require_model
 from eigenwatch.pipeline.record.upkeep import keep_up
 from eigenwatch.storage.models import current_version
 from eigenwatch.storage.tombstones import unfinished

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from sqlalchemy import select
 
 from eigenwatch import Site
+from eigenwatch.actions import corrections, editing
+from eigenwatch.actions.forgetting import forget
 from eigenwatch.common.errors import InputError, UnavailableError
-from eigenwatch.gallery import corrections, editing
-from eigenwatch.gallery.forgetting import forget
 from eigenwatch.pipeline.record.upkeep import keep_up
 from eigenwatch.pipeline.retrain import run
 from eigenwatch.storage import tables

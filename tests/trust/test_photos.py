@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from eigenwatch import Site
+from eigenwatch.actions.portraits import faces_in
 from eigenwatch.common.errors import InputError
-from eigenwatch.gallery.portraits import faces_in
 from eigenwatch.vision.photos import read_photo
 from eigenwatch.vision.stack import built_in_stack, neural_stack
 

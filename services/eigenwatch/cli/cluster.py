@@ -36,8 +36,8 @@ def serve(
 ) -> None:
     """Run some of a cluster's services. Start any number of each, on any hosts."""
     stop = shared.stop_on_signal()
+    from eigenwatch.site.json_logs import log_as_json
     from eigenwatch.site.serving import Serving
-    from eigenwatch.wiring.json_logs import log_as_json
 
     serving = Serving(site, services, host, port)
     log_as_json(services)

@@ -57,7 +57,7 @@ def remove_sample(
     name: Name, sample: Annotated[str, typer.Argument(help="An id from `people show`.")], site: SiteOption = None
 ) -> None:
     """Remove one enrolled or learned sample."""
-    from eigenwatch.gallery import editing
+    from eigenwatch.actions import editing
 
     with shared.open_site(site) as opened:
         editing.remove_sample(opened.parts.gallery, opened.person(name).id, sample)
@@ -67,7 +67,7 @@ def remove_sample(
 @app.command()
 def rename(name: Name, new_name: Annotated[str, typer.Argument()], site: SiteOption = None) -> None:
     """Change a person's name."""
-    from eigenwatch.gallery import editing
+    from eigenwatch.actions import editing
 
     with shared.open_site(site) as opened:
         editing.rename(opened.parts.gallery, opened.person(name).id, new_name)
@@ -77,7 +77,7 @@ def rename(name: Name, new_name: Annotated[str, typer.Argument()], site: SiteOpt
 @app.command()
 def merge(name: Name, into: Name, site: SiteOption = None) -> None:
     """Give one person's samples and visits to another, whose name stays."""
-    from eigenwatch.gallery import editing
+    from eigenwatch.actions import editing
 
     with shared.open_site(site) as opened:
         editing.merge(opened.parts.gallery, opened.person(name).id, opened.person(into).id)
@@ -92,7 +92,7 @@ def consent(
     site: SiteOption = None,
 ) -> None:
     """Record a person's consent, and when it runs out."""
-    from eigenwatch.gallery.editing import set_consent
+    from eigenwatch.actions.editing import set_consent
 
     with shared.open_site(site) as opened:
         person = opened.person(name)

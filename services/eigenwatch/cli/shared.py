@@ -110,7 +110,7 @@ def log_progress() -> None:
 
 
 def warn_if_built_in(site: "Site") -> None:
-    from eigenwatch.wiring.weights import BUILT_IN_NOTICE
+    from eigenwatch.site.weights import BUILT_IN_NOTICE
 
     if site.parts.is_built_in():
         say(BUILT_IN_NOTICE)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from eigenwatch.gallery.publishing import Gallery
+from eigenwatch.actions.context import Gallery
 from eigenwatch.settings.dashboard import Dashboard
 from eigenwatch.storage.board import Board
 from eigenwatch.storage.database import Database

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
+from eigenwatch.actions.context import Gallery
 from eigenwatch.dashboard.backend import Backend
-from eigenwatch.gallery.publishing import Gallery
 from eigenwatch.storage.access import Credential, find_credential
 from eigenwatch.storage.database import Database
 

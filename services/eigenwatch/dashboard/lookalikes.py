@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.current import require_model
 from eigenwatch.common.errors import EigenwatchError
-from eigenwatch.gallery.current import require_model
-from eigenwatch.gallery.publishing import Gallery
 from eigenwatch.learning.model import Model
 from eigenwatch.storage.buffer import Entry
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from eigenwatch.actions.enrolment import Submission, enrol
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.common.types import Pixels
 from eigenwatch.demo.cameras import serve_scenes
 from eigenwatch.demo.faces import orl_photos
 from eigenwatch.demo.scene import Scene
-from eigenwatch.gallery.enrolment import Submission, enrol
 from eigenwatch.settings import Camera
 from eigenwatch.site import Site
 from eigenwatch.storage.cameras import save_camera

@@ -8,21 +8,23 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
+from eigenwatch.actions import enrolment
+from eigenwatch.actions.enrolment import Enrolment, Submission
+from eigenwatch.actions.export import export_person
+from eigenwatch.actions.forgetting import forget, forget_overdue
+from eigenwatch.actions.reencoding import reencode
+from eigenwatch.actions.rejudging import rejudge
+from eigenwatch.actions.rollback import roll_back
 from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
 from eigenwatch.common.names import clean_name
-from eigenwatch.gallery import enrolment
-from eigenwatch.gallery.enrolment import Enrolment, Submission
-from eigenwatch.gallery.export import export_person
-from eigenwatch.gallery.forgetting import forget, forget_overdue
-from eigenwatch.gallery.reencoding import reencode
-from eigenwatch.gallery.rejudging import rejudge
-from eigenwatch.gallery.rollback import roll_back
 from eigenwatch.messages import Verdict
 from eigenwatch.pipeline.record.upkeep import keep_up
 from eigenwatch.pipeline.retrain.run import Retrained, run_retrain
 from eigenwatch.settings import Camera, load_settings
 from eigenwatch.settings.folder import site_folder
 from eigenwatch.site.identify import identify, judged_batches
+from eigenwatch.site.notify import forget_outside
+from eigenwatch.site.parts import Parts
 from eigenwatch.site.results import IdentifiedFace, Scan, Skipped
 from eigenwatch.site.watch import VisitWatch
 from eigenwatch.storage.models import ModelInfo, list_models
@@ -30,8 +32,6 @@ from eigenwatch.storage.people import Person, list_people, person_named
 from eigenwatch.storage.visits import StoredVisit, VisitFilter, all_visits
 from eigenwatch.vision.photos import given_files
 from eigenwatch.vision.stack import Stack, built_in_stack
-from eigenwatch.wiring.notify import forget_outside
-from eigenwatch.wiring.parts import Parts
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -116,8 +116,8 @@ class Site:
         on_visit: Callable[[StoredVisit], None] = _ignore,
     ) -> None:
         """Every service, on these cameras or the site's, until `stop` is set. Open visits are closed first."""
-        from eigenwatch.wiring.runtime import Runtime
-        from eigenwatch.wiring.services import SERVICES, Services
+        from eigenwatch.site.runtime import Runtime
+        from eigenwatch.site.services import SERVICES, Services
 
         with self.parts.alone():
             self.parts.stack()

@@ -11,6 +11,8 @@ from sqlalchemy import func, select
 
 from eigenwatch.common.errors import InputError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE
+from eigenwatch.site.adapters import DATABASE_FILE
+from eigenwatch.site.parts import Parts
 from eigenwatch.storage import tables
 from eigenwatch.storage.audit import log_action
 from eigenwatch.storage.backup_file import MEMBERS, Manifest, write_backup
@@ -19,8 +21,6 @@ from eigenwatch.storage.copying import replace_rows, tables_of
 from eigenwatch.storage.database import Database, batches, open_sqlite
 from eigenwatch.storage.models import current_version
 from eigenwatch.storage.sql_buffer import SqlBuffer
-from eigenwatch.wiring.adapters import DATABASE_FILE
-from eigenwatch.wiring.parts import Parts
 
 log = logging.getLogger(__name__)
 

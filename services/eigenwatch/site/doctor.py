@@ -10,16 +10,16 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from eigenwatch.actions.current import load_published
 from eigenwatch.common.errors import EigenwatchError
-from eigenwatch.gallery.current import load_published
 from eigenwatch.pipeline.ingest.reel import STEP
 from eigenwatch.pipeline.ingest.source import Source
 from eigenwatch.settings import SETTINGS_FILE, Camera, load_settings
 from eigenwatch.settings.folder import site_folder
+from eigenwatch.site.parts import Parts
+from eigenwatch.site.weights import BUILT_IN_NOTICE
 from eigenwatch.storage.models import current_model
 from eigenwatch.storage.tombstones import unfinished
-from eigenwatch.wiring.parts import Parts
-from eigenwatch.wiring.weights import BUILT_IN_NOTICE
 
 LISTEN_SECONDS = 6
 LOW_DISK = 1e9

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from eigenwatch.gallery.forgetting import drop_buried_from_buffer, forget_overdue
-from eigenwatch.gallery.publishing import Gallery
+from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.forgetting import drop_buried_from_buffer, forget_overdue
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.models import current_model
 from eigenwatch.storage.people import names_of

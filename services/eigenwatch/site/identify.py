@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from eigenwatch.actions.portraits import PhotoFace, faces_in
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.parallel import in_parallel
-from eigenwatch.gallery.portraits import PhotoFace, faces_in
 from eigenwatch.messages import Judgement
 from eigenwatch.pipeline.recognize.photos import judge_photos, photo_entries
+from eigenwatch.site.parts import Parts
 from eigenwatch.site.results import IdentifiedFace, Skipped
 from eigenwatch.storage.buffer import Entry
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.people import names_of
 from eigenwatch.vision.photos import given_files
-from eigenwatch.wiring.parts import Parts
 
 BATCH = 32  # photos that share one match against the gallery and one transaction
 

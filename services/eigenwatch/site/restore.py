@@ -17,13 +17,13 @@ from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE, load_settings
 from eigenwatch.site.backup import Contents, copy_buffer
 from eigenwatch.site.erasures import Erasures, erasures_of, repeat_erasures
+from eigenwatch.site.parts import FIRST_SETTINGS, Parts
 from eigenwatch.storage import tables
 from eigenwatch.storage.audit import log_action
 from eigenwatch.storage.backup_file import Manifest, read_backup
 from eigenwatch.storage.copying import replace_rows, tables_of
 from eigenwatch.storage.models import current_version
 from eigenwatch.storage.state import get_state, set_state
-from eigenwatch.wiring.parts import FIRST_SETTINGS, Parts
 
 SPARE_SETTINGS = "eigenwatch.restored.toml"
 BOOKKEEPING = {"state", "leases", "outbox", "audit", "tombstones", "models", "eigenspaces", "refusals", "attempts"}

@@ -12,10 +12,10 @@ from eigenwatch.common.names import MAX_NAME_LENGTH
 from eigenwatch.common.types import Box
 from eigenwatch.pipeline.ingest.recording import Recording
 from eigenwatch.settings import Camera, checked
+from eigenwatch.site.parts import Parts
 from eigenwatch.site.results import Scan, ScannedVisit, Skipped
+from eigenwatch.site.scanning import Played, play_recordings
 from eigenwatch.vision.photos import given_files
-from eigenwatch.wiring.parts import Parts
-from eigenwatch.wiring.scanning import Played, play_recordings
 
 
 @dataclass(frozen=True)

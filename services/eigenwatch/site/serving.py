@@ -10,11 +10,11 @@ from pathlib import Path
 from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE, Settings, load_settings
 from eigenwatch.settings.folder import site_folder
-from eigenwatch.wiring.monitoring import open_monitor
-from eigenwatch.wiring.parts import Parts
-from eigenwatch.wiring.runtime import Runtime
-from eigenwatch.wiring.services import SERVICES, Services
-from eigenwatch.wiring.weights import BUILT_IN_NOTICE
+from eigenwatch.site.monitoring import open_monitor
+from eigenwatch.site.parts import Parts
+from eigenwatch.site.runtime import Runtime
+from eigenwatch.site.services import SERVICES, Services
+from eigenwatch.site.weights import BUILT_IN_NOTICE
 
 log = logging.getLogger(__name__)
 LONGEST_PAUSE = 5  # seconds between two tries at starting

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, UploadFile
 
+from eigenwatch.actions.enrolment import Submission, enrol
+from eigenwatch.actions.portraits import faces_in
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import clean_name
 from eigenwatch.dashboard.callers import Acting
 from eigenwatch.dashboard.shapes import Box, Number, Page, Shown, Text
-from eigenwatch.gallery.enrolment import Submission, enrol
-from eigenwatch.gallery.portraits import faces_in
 from eigenwatch.storage.people import id_of
 from eigenwatch.vision.quality import flaw
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
+from eigenwatch.actions.rollback import roll_back
+from eigenwatch.actions.schedule import is_retrain_requested, request_retrain
 from eigenwatch.dashboard.callers import Acting, Site
 from eigenwatch.dashboard.shapes import Given, Limit, Number, Page, Shown, Time, page_of
-from eigenwatch.gallery.rollback import roll_back
-from eigenwatch.gallery.schedule import is_retrain_requested, request_retrain
 from eigenwatch.storage import models, progress
 from eigenwatch.storage.board import process_statuses
 

@@ -9,14 +9,14 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
+from eigenwatch.actions import editing
+from eigenwatch.actions.export import export_person
+from eigenwatch.actions.forgetting import forget, forget_overdue
+from eigenwatch.actions.schedule import request_retrain
 from eigenwatch.common.errors import NotFoundError, UnavailableError
 from eigenwatch.common.names import file_name, normal_form
 from eigenwatch.dashboard.callers import FOR_ADMINS, Acting, Site
 from eigenwatch.dashboard.shapes import JPEG, Given, GivenTime, Id, Limit, Page, Shown, Text, Time, jpeg, page_of
-from eigenwatch.gallery import editing
-from eigenwatch.gallery.export import export_person
-from eigenwatch.gallery.forgetting import forget, forget_overdue
-from eigenwatch.gallery.schedule import request_retrain
 from eigenwatch.learning.evidence import Origin
 from eigenwatch.storage import people
 from eigenwatch.storage.samples import sample_crop, samples_of

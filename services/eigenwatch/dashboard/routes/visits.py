@@ -8,11 +8,11 @@ from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import AfterValidator, Field, model_validator
 
+from eigenwatch.actions import corrections
 from eigenwatch.common.names import normal_form
 from eigenwatch.dashboard.callers import Acting, Site
 from eigenwatch.dashboard.shapes import JPEG, Given, GivenTime, Id, Limit, Page, Shown, Text, jpeg, page_of
 from eigenwatch.dashboard.visit_view import Visit, shown_visits
-from eigenwatch.gallery import corrections
 from eigenwatch.messages import Verdict
 from eigenwatch.storage import visits
 from eigenwatch.storage.visits import VisitFilter

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from eigenwatch.actions.current import CurrentModel, Published
 from eigenwatch.common import metrics
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.common.types import Look
-from eigenwatch.gallery.current import CurrentModel, Published
 from eigenwatch.messages import Crop, Faces, Judgement, TrackMessage, Visit
 from eigenwatch.storage.buffer import Buffer, Entry
 from eigenwatch.vision.features import Encoder, vector_of

@@ -2,8 +2,8 @@
 
 import time
 
-from eigenwatch.gallery.forgetting import drop_buried_from_buffer, forget_overdue
-from eigenwatch.gallery.publishing import Gallery
+from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.forgetting import drop_buried_from_buffer, forget_overdue
 from eigenwatch.storage.buffer import trim
 from eigenwatch.storage.retention import enforce_retention
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from eigenwatch.actions.context import Change, Gallery, sample_counts
+from eigenwatch.actions.current import require_model
+from eigenwatch.actions.rollback import ROLLED_BACK_AT
+from eigenwatch.actions.schedule import RETRAINED_AT
 from eigenwatch.common.errors import EigenwatchError
-from eigenwatch.gallery.current import require_model
-from eigenwatch.gallery.publishing import Change, Gallery, sample_counts
-from eigenwatch.gallery.rollback import ROLLED_BACK_AT
-from eigenwatch.gallery.schedule import RETRAINED_AT
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.learning.retraining import Candidate, retrain
 from eigenwatch.storage import tables

@@ -7,12 +7,12 @@ import threading
 import time
 from collections.abc import Callable
 
+from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.rejudging import rejudge
+from eigenwatch.actions.rollback import ROLLED_BACK_AT
+from eigenwatch.actions.schedule import RETRAINED_AT, is_retrain_requested
 from eigenwatch.common import metrics
 from eigenwatch.common.errors import UnavailableError
-from eigenwatch.gallery.publishing import Gallery
-from eigenwatch.gallery.rejudging import rejudge
-from eigenwatch.gallery.rollback import ROLLED_BACK_AT
-from eigenwatch.gallery.schedule import RETRAINED_AT, is_retrain_requested
 from eigenwatch.storage import leases
 from eigenwatch.storage.models import current_version
 from eigenwatch.storage.state import get_state

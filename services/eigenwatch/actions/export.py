@@ -8,10 +8,10 @@ from typing import IO
 
 from sqlalchemy import select
 
+from eigenwatch.actions.context import Gallery
 from eigenwatch.common.codec import unpack
 from eigenwatch.common.errors import NotFoundError
 from eigenwatch.common.types import Look
-from eigenwatch.gallery.publishing import Gallery
 from eigenwatch.storage.people import get_person
 from eigenwatch.storage.tables import samples
 from eigenwatch.storage.visits import VisitFilter, all_visits, csv_lines, iso_time, visit_crop

@@ -2,7 +2,7 @@
 
 import time
 
-from eigenwatch.gallery.publishing import Gallery
+from eigenwatch.actions.context import Gallery
 from eigenwatch.storage.state import get_state, set_state
 
 REQUESTED_AT = "retrain_requested_at"

@@ -12,12 +12,12 @@ from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.messages import ModelPublished
 from eigenwatch.settings.cluster import Cluster
 from eigenwatch.settings.learning import Keep
+from eigenwatch.site.adapters import DATABASE_FILE, Adapters
+from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.postgres import open_postgres
 from eigenwatch.storage.redis_board import RedisBoard
 from eigenwatch.storage.redis_buffer import RedisBuffer
 from eigenwatch.storage.redis_server import RedisServer
-from eigenwatch.wiring.adapters import DATABASE_FILE, Adapters
-from eigenwatch.wiring.runtime import Runtime
 
 if TYPE_CHECKING:
     from eigenwatch.bus.kafka.broker import Broker

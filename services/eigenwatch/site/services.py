@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
+from eigenwatch.actions.current import CurrentModel
 from eigenwatch.common import metrics
 from eigenwatch.common.parallel import CORES
-from eigenwatch.gallery.current import CurrentModel
 from eigenwatch.pipeline.detect.service import Detect
 from eigenwatch.pipeline.ingest.service import Ingest
 from eigenwatch.pipeline.ingest.sharing import CameraShare
@@ -17,10 +17,10 @@ from eigenwatch.pipeline.record.service import Record
 from eigenwatch.pipeline.record.upkeep import keep_up
 from eigenwatch.pipeline.retrain.service import Retrain
 from eigenwatch.settings import Camera
+from eigenwatch.site.parts import Parts
+from eigenwatch.site.retrain_child import spawn_retrain
+from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.board import ProcessStatus, post_process
-from eigenwatch.wiring.parts import Parts
-from eigenwatch.wiring.retrain_child import spawn_retrain
-from eigenwatch.wiring.runtime import Runtime
 
 SERVICES = ("dashboard", "notify", "retrain", "record", "recognize", "detect", "ingest")
 """In the order in which they start: each before whatever feeds it."""
@@ -43,12 +43,12 @@ class Services:
         self._runtime.every("status", 1, partial(self._post_status, [name for name in SERVICES if name in names]))
 
     def _start_dashboard(self) -> None:
-        from eigenwatch.wiring.dashboard import start_dashboard
+        from eigenwatch.site.dashboard import start_dashboard
 
         start_dashboard(self._parts, self._runtime)
 
     def _start_notify(self) -> None:
-        from eigenwatch.wiring.notify import start_notify
+        from eigenwatch.site.notify import start_notify
 
         start_notify(self._parts, self._runtime)
 

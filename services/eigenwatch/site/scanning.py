@@ -15,11 +15,11 @@ from eigenwatch.pipeline.detect.service import Detect
 from eigenwatch.pipeline.ingest.recording import Recording
 from eigenwatch.pipeline.recognize.service import Recognize
 from eigenwatch.pipeline.record.service import Record
+from eigenwatch.site.parts import Parts
+from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.database import scratch_database
 from eigenwatch.storage.people import names_of
 from eigenwatch.storage.visits import StoredVisit, visits_by_id
-from eigenwatch.wiring.parts import Parts
-from eigenwatch.wiring.runtime import Runtime
 
 
 @dataclass

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import select
 
+from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.current import require_model
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.common.types import Look
-from eigenwatch.gallery.current import require_model
-from eigenwatch.gallery.publishing import Gallery
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.storage import tombstones
 from eigenwatch.storage.database import batches

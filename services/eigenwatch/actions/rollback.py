@@ -4,8 +4,8 @@ import time
 
 from sqlalchemy import select
 
+from eigenwatch.actions.context import Change, Gallery
 from eigenwatch.common.errors import InputError
-from eigenwatch.gallery.publishing import Change, Gallery
 from eigenwatch.storage.models import CorruptModelError, get_model, load_eigenspace, load_model
 from eigenwatch.storage.samples import activate_learned
 from eigenwatch.storage.state import set_state

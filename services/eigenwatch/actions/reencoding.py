@@ -5,10 +5,10 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import select
 
+from eigenwatch.actions.context import Gallery
 from eigenwatch.common.codec import Picture, pack, unpack
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Look
-from eigenwatch.gallery.publishing import Gallery
 from eigenwatch.storage.buffer import Entry
 from eigenwatch.storage.tables import samples
 from eigenwatch.vision.detection import share_inside

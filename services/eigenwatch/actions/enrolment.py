@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 from sqlalchemy import select
 
+from eigenwatch.actions.context import Change, Gallery
+from eigenwatch.actions.current import require_model
+from eigenwatch.actions.portraits import PhotoFace, dominant, encoded, find_in, portrait_of
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import name_key, normal_form
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Box, Look
-from eigenwatch.gallery.current import require_model
-from eigenwatch.gallery.portraits import PhotoFace, dominant, encoded, find_in, portrait_of
-from eigenwatch.gallery.publishing import Change, Gallery
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.learning.model import Model
 from eigenwatch.storage import tables

@@ -2,8 +2,8 @@
 
 from sqlalchemy import select
 
-from eigenwatch.gallery.current import newest_sound
-from eigenwatch.gallery.publishing import Gallery
+from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.current import newest_sound
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.models import current_version
 from eigenwatch.storage.state import get_state, set_state

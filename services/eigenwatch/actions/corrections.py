@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from eigenwatch.actions.context import Change, Gallery
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.types import Look
-from eigenwatch.gallery.publishing import Change, Gallery
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.messages import Judgement
 from eigenwatch.storage.people import ensure_person, get_person

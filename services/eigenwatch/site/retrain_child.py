@@ -8,7 +8,7 @@ import sys
 import threading
 
 from eigenwatch.common.errors import EigenwatchError
-from eigenwatch.wiring.parts import Parts
+from eigenwatch.site.parts import Parts
 
 
 def spawn_retrain(parts: Parts, scheduled: bool) -> "subprocess.Popen[bytes]":

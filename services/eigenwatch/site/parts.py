@@ -7,16 +7,16 @@ import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.current import CurrentModel
 from eigenwatch.common.errors import EigenwatchError
-from eigenwatch.gallery.current import CurrentModel
-from eigenwatch.gallery.publishing import Gallery
 from eigenwatch.settings import SETTINGS_FILE, Camera, Settings
+from eigenwatch.site.adapters import open_adapters
+from eigenwatch.site.notify import notify_probes
+from eigenwatch.site.weights import Weights
 from eigenwatch.storage.cameras import list_cameras, seed_cameras
 from eigenwatch.storage.models import current_model
 from eigenwatch.vision.stack import Stack
-from eigenwatch.wiring.adapters import open_adapters
-from eigenwatch.wiring.notify import notify_probes
-from eigenwatch.wiring.weights import Weights
 
 FIRST_SETTINGS = """\
 # Eigenwatch settings. Each can also come from a variable, such as EIGENWATCH_FALSE_NAME_RATE.

@@ -13,7 +13,7 @@ from eigenwatch.storage.database import Database, open_sqlite
 from eigenwatch.storage.sql_buffer import SqlBuffer
 
 if TYPE_CHECKING:
-    from eigenwatch.wiring.runtime import Runtime
+    from eigenwatch.site.runtime import Runtime
 
 DATABASE_FILE = "site.db"
 MODEL_CHECK_SECONDS = 0.5
@@ -63,6 +63,6 @@ class EmbeddedAdapters(Adapters):
 def open_adapters(folder: Path, settings: Settings) -> Adapters:
     if settings.cluster is None:
         return EmbeddedAdapters(folder)
-    from eigenwatch.wiring.cluster import ClusterAdapters
+    from eigenwatch.site.cluster import ClusterAdapters
 
     return ClusterAdapters(folder, settings.cluster, settings.keep)

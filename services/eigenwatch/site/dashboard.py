@@ -7,10 +7,10 @@ from functools import partial
 from eigenwatch.dashboard.accounts import first_link
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
-from eigenwatch.wiring.notify import forget_outside
-from eigenwatch.wiring.parts import Parts
-from eigenwatch.wiring.runtime import Runtime
-from eigenwatch.wiring.weights import BUILT_IN_NOTICE
+from eigenwatch.site.notify import forget_outside
+from eigenwatch.site.parts import Parts
+from eigenwatch.site.runtime import Runtime
+from eigenwatch.site.weights import BUILT_IN_NOTICE
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ import time
 
 from sqlalchemy import select
 
+from eigenwatch.actions.context import Gallery
 from eigenwatch.common.errors import InputError, NotFoundError
 from eigenwatch.common.names import clean_name, name_key
-from eigenwatch.gallery.publishing import Gallery
 from eigenwatch.storage.people import get_person, id_of
 from eigenwatch.storage.samples import delete_sample
 from eigenwatch.storage.tables import outbox, people, samples, tombstones, visits

@@ -9,8 +9,8 @@ from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.settings.notify import Mqtt, Webhook
 
 if TYPE_CHECKING:
-    from eigenwatch.wiring.parts import Parts
-    from eigenwatch.wiring.runtime import Runtime
+    from eigenwatch.site.parts import Parts
+    from eigenwatch.site.runtime import Runtime
 
 log = logging.getLogger(__name__)
 

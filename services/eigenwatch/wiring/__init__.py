@@ -1,1 +1,0 @@
-"""The only place that chooses adapters, and puts services together."""
