@@ -53,7 +53,7 @@ def fill(site: Site, count: int) -> None:
         vector = faces[who] + 0.6 * random.standard_normal(DIMENSIONS)
         return Look((vector / np.linalg.norm(vector)).astype(np.float32), TRAITS, camera)
 
-    with site.parts.gallery.change() as change:
+    with site.parts.context.change() as change:
         people = [ensure_person(change.connection, f"Person {number}") for number in range(PEOPLE)]
         for who, number in itertools.product(range(PEOPLE), range(10)):
             origin: Any = "learned" if number else "enrolled"
@@ -72,7 +72,7 @@ def fill(site: Site, count: int) -> None:
         who = people.index(row["person"]) if row["person"] else PEOPLE + random.integers(STRANGERS)
         facts = {key: row[key] for key in ("id", "stored", "model", "person", "nearest")}
         entries.append((Entry(encoder=ENCODER, looks=[look(who, row["camera"])], time=row["start"], **facts), b""))
-    site.parts.gallery.buffer.put(entries)
+    site.parts.context.buffer.put(entries)
 
 
 def made_up(random: np.random.Generator, people: list[str], start: float) -> dict[str, Any]:
@@ -89,7 +89,7 @@ def made_up(random: np.random.Generator, people: list[str], start: float) -> dic
 
 def serve(folder: Path, settings: dict[str, Any], ports: Any, stop: Any) -> None:
     with Site(folder, dashboard={"port": 0, "requests_per_second": 10_000}, **settings) as site:
-        server = Server(Backend(site.parts.gallery, site.parts.board, folder, lambda: None))
+        server = Server(Backend(site.parts.context, site.parts.board, folder, lambda: None))
         ports.put(server.port)
         server.run(stop)
 
@@ -200,7 +200,7 @@ def main() -> None:
             fill(site, options.visits)
         elif site.parts.encoder() != ENCODER:
             parser.error("--site must be a new folder, or one that this script filled")
-        account, token = accounts.add_token(site.parts.gallery, f"benchmark {time.time()}", "admin")
+        account, token = accounts.add_token(site.parts.context, f"benchmark {time.time()}", "admin")
         context = multiprocessing.get_context("spawn")
         ports, stop = context.Queue(), context.Event()
         (server := context.Process(target=serve, args=(site.folder, settings, ports, stop))).start()
@@ -211,7 +211,7 @@ def main() -> None:
         finally:
             stop.set()
             server.join()
-            accounts.remove_token(site.parts.gallery, account.id)
+            accounts.remove_token(site.parts.context, account.id)
 
 
 if __name__ == "__main__":

@@ -121,8 +121,8 @@ def second_day(deployment, footage):
     """Retrains on the first day's visits, then names the second day's with the model from before and after."""
     site, videos = deployment.site, sorted(footage.glob("*.mp4"))
     before = site.scan(*videos).visits
-    request_retrain(site.parts.gallery)
-    eventually(lambda: not is_retrain_requested(site.parts.gallery), 300)
+    request_retrain(site.parts.context)
+    eventually(lambda: not is_retrain_requested(site.parts.context), 300)
     first_day = {visit.id for visit in site.visits()}
     play(site, videos, {})
     after = [visit for visit in site.visits() if visit.id not in first_day]

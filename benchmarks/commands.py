@@ -116,7 +116,7 @@ def time_crowd(product: Product, inputs: Inputs) -> Timings:
     random = np.random.default_rng(0)
     with mock.patch.dict("os.environ", product.variables), Site() as site:
         face, missing = faces_in(site.stack, inputs.photos[0])[0], CROWD - len(site.people())
-        with site.parts.gallery.change() as change:
+        with site.parts.context.change() as change:
             for number in range(missing):
                 look = replace(face.look, vector=unit(random.standard_normal(len(face.look.vector))))
                 person = ensure_person(change.connection, f"Person {number}")

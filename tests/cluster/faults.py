@@ -75,7 +75,7 @@ def disturb(deployment, probe):
         time.sleep(2)
         server.start()
         yield f"restart {name}", timed(probe)
-    eventually(lambda: any(deployment.site.parts.gallery.buffer.crop(visit.id) for visit in probe()), PATIENCE)
+    eventually(lambda: any(deployment.site.parts.context.buffer.crop(visit.id) for visit in probe()), PATIENCE)
     cameras = len(deployment.site.parts.cameras())
     max(deployment.alive("ingest"), key=lambda replica: replica.metric("camera_up")).stop(signal.SIGKILL)
     assert deployment.total("ingest", "camera_up") < cameras

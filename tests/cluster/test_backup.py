@@ -44,7 +44,7 @@ def everything(site):
             for name, table in tables_of(connection).items()
             if name not in ("audit", "outbox", "leases", "buffer")
         }
-    buffer = site.parts.gallery.buffer
+    buffer = site.parts.context.buffer
     return held | {"buffer": [(slot, buffer.crop(slot.id)) for slot in buffer.slots()]}
 
 
@@ -72,7 +72,7 @@ def test_a_restore_destroys_nothing_unasked_and_is_all_or_nothing(site, photos, 
     back_up(site.parts, file := tmp_path / "site.zip")
     site.enroll(photos["Ed"][0], name="Ed")
     pass_by(site, photos["Ed"][1:2])
-    site.parts.gallery.buffer.remove([site.parts.gallery.buffer.slots()[0].id])
+    site.parts.context.buffer.remove([site.parts.context.buffer.slots()[0].id])
     before, version, current = everything(site), site.models()[0].version, site.parts.current_model()
     with pytest.raises(EigenwatchError, match=r"not empty .*people: 4.*--replace"):
         restore.restore(site.parts, file)
@@ -82,7 +82,7 @@ def test_a_restore_destroys_nothing_unasked_and_is_all_or_nothing(site, photos, 
     assert everything(site) == before
     restore.restore(site.parts, file, replace=True)
     assert [person.name for person in site.people()] == ["Bea", "Cy", FORGOTTEN]
-    assert len(site.parts.gallery.buffer.slots()) == len(list(site.visits())) == 9
+    assert len(site.parts.context.buffer.slots()) == len(list(site.visits())) == 9
     current.refresh()  # a running recognizer follows
     assert (current.published.version, site.models()[0].kind) == (version + 1, "restore")
 
@@ -91,14 +91,14 @@ def test_no_restore_brings_back_somebody_who_was_forgotten(site, photos, tmp_pat
     fill(site, photos)
     theirs = pass_by(site, photos[FORGOTTEN][:1])
     back_up(site.parts, file := tmp_path / "site.zip")
-    merge(site.parts.gallery, site.person("Cy").id, site.person("Bea").id)
+    merge(site.parts.context, site.person("Cy").id, site.person("Bea").id)
     site.forget(FORGOTTEN)
     for _ in range(2):
         assert restore.restore(site.parts, file, replace=True).forgotten == 1
         record(site, *theirs)
         assert [person.name for person in site.people()] == ["Bea", "Cy"]
         assert [names_in(site, photos[name][0]) for name in (FORGOTTEN, "Bea", "Cy")] == [[None], ["Bea"], ["Cy"]]
-        assert theirs[0].id not in {each.id for each in (*site.visits(), *site.parts.gallery.buffer.slots())}
+        assert theirs[0].id not in {each.id for each in (*site.visits(), *site.parts.context.buffer.slots())}
         assert sum(model.restorable and model.kind == "retrain" for model in site.models()) == 0
     assert FORGOTTEN not in repr(everything(site))
     assert not any(b"Quaggle" in path.read_bytes() for path in site.folder.rglob("*") if path.is_file())

@@ -47,8 +47,8 @@ def play(deployment, videos):
 
 
 def retrain(site):
-    request_retrain(site.parts.gallery)
-    eventually(lambda: not is_retrain_requested(site.parts.gallery), 180)
+    request_retrain(site.parts.context)
+    eventually(lambda: not is_retrain_requested(site.parts.context), 180)
 
 
 def test_two_days_give_the_visits_and_names_of_an_embedded_site(neural_deployment, test_data, weights, tmp_path):
@@ -147,7 +147,7 @@ def test_a_retrainer_frozen_past_its_lease_publishes_nothing_stale(neural_deploy
     deployment.serve("recognize", "recognize")
     deployment.settle()
     with deployment.servers.redis.frozen(), deployment.servers.sql(deployment.name) as connection:
-        request_retrain(site.parts.gallery)
+        request_retrain(site.parts.context)
         parent = psutil.Process(first.running.process.pid)
         (child,) = eventually(parent.children)
         # It has read the model that it will build on, and is waiting for the buffer.
@@ -159,7 +159,7 @@ def test_a_retrainer_frozen_past_its_lease_publishes_nothing_stale(neural_deploy
         connection.execute("UPDATE leases SET expires = 0")
     try:
         deployment.serve("retrain")
-        eventually(lambda: not is_retrain_requested(site.parts.gallery), 180)
+        eventually(lambda: not is_retrain_requested(site.parts.context), 180)
         theirs = site.models()[0]
         site.forget(FORGOTTEN)
     finally:
@@ -210,7 +210,7 @@ def test_forgetting_reaches_the_servers_and_no_replay_undoes_it(neural_deploymen
         cli("people", "forget", FORGOTTEN, "--yes")
         connection.execute("CHECKPOINT")
     assert not any(servers.postgres.holds(trace, folder) for trace in traces)
-    assert site.parts.gallery.buffer.crop(theirs.id) is None
+    assert site.parts.context.buffer.crop(theirs.id) is None
     with servers.admin() as admin:
         admin.delete_groups([f"{deployment.name}.{service}" for service in ("detect", "recognize", "record")])
     deployment.serve("detect", "recognize")
@@ -219,4 +219,4 @@ def test_forgetting_reaches_the_servers_and_no_replay_undoes_it(neural_deploymen
     deployment.serve("record")
     deployment.drain()
     assert [visit.name for visit in site.visits()] == ["Bea"]
-    eventually(lambda: site.parts.gallery.buffer.crop(theirs.id) is None, 120)
+    eventually(lambda: site.parts.context.buffer.crop(theirs.id) is None, 120)

@@ -65,14 +65,14 @@ def test_frozen_servers_are_given_up_on_and_restarted_ones_are_used_at_once(depl
     parts.board.post("key", b"value")
     with servers.postgres.frozen(), servers.redis.frozen(), monkeypatch.context() as patch:
         patch.setattr(postgres._ImpatientConnection, "patience", 0.5)
-        for work in (parts.cameras, parts.gallery.buffer.slots):
+        for work in (parts.cameras, parts.context.buffer.slots):
             with pytest.raises(UnavailableError):
                 work()
-    assert parts.cameras() == parts.gallery.buffer.slots() == []
+    assert parts.cameras() == parts.context.buffer.slots() == []
     for server in (servers.postgres, servers.redis):
         server.stop()
         server.start()
-    assert parts.cameras() == parts.gallery.buffer.slots() == []
+    assert parts.cameras() == parts.context.buffer.slots() == []
 
 
 def test_a_password_works_as_typed_or_encoded_and_no_error_shows_it(servers):

@@ -25,7 +25,7 @@ def chromium():
 
 def enter(page, served, path="live", role="admin"):
     """Follows a link to a page, signing in on the way."""
-    accounts.add_user(served.gallery, role, role, PASSWORD)
+    accounts.add_user(served.context, role, role, PASSWORD)
     page.goto(f"{served.url}/#/{path}")
     page.get_by_label("Name").fill(role)
     page.get_by_label("Password").fill(PASSWORD)

@@ -32,9 +32,9 @@ class Served:
         self._numbers = itertools.count()
         dashboard = {"port": 0, "requests_per_second": 10_000} | (dashboard or {})
         self.site = self._stack.enter_context(Site(folder, dashboard=dashboard, **settings))
-        self.parts, self.gallery = self.site.parts, self.site.parts.gallery
+        self.parts, self.context = self.site.parts, self.site.parts.context
         self.parts.stack()
-        self.backend = Backend(self.gallery, self.parts.board, folder, lambda: None)
+        self.backend = Backend(self.context, self.parts.board, folder, lambda: None)
         server, self._stop = Server(self.backend), threading.Event()
         self.port = server.port
         self.url = f"http://127.0.0.1:{self.port}"
@@ -60,12 +60,12 @@ class Served:
         return self._stack.enter_context(httpx.Client(**options))
 
     def token(self, role):
-        _, secret = accounts.add_token(self.gallery, f"{role} {self.port}", role)
+        _, secret = accounts.add_token(self.context, f"{role} {self.port}", role)
         return self.client(headers={"Authorization": f"Bearer {secret}"})
 
     def user(self, name, role):
         """A client that has signed in as a new user."""
-        accounts.add_user(self.gallery, name, role, PASSWORD)
+        accounts.add_user(self.context, name, role, PASSWORD)
         client = self.client()
         assert sign_in(client, name).status_code == 204
         return client
@@ -88,7 +88,7 @@ class Served:
             Ledger(connection, True).record(Visit(**track, **when, judgement=judgement, crop=crop))
         facts = {"model": judgement.model, "person": judgement.person, "nearest": judgement.nearest}
         facts |= {"encoder": published.model.encoder, "time": start, "stored": time.time(), "beside": list(beside)}
-        self.gallery.buffer.put([(Entry(id=id, looks=[look], **facts), face.crop.jpeg)])
+        self.context.buffer.put([(Entry(id=id, looks=[look], **facts), face.crop.jpeg)])
         return id
 
     def items(self, path, **query):

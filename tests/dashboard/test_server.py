@@ -43,7 +43,7 @@ def trust(tmp_path):
 
 def test_https_with_a_given_certificate(tmp_path, trust):
     with Served(tmp_path, {"certificate": "cert.pem", "key": "key.pem"}) as served:
-        accounts.add_user(served.gallery, "ann", "viewer", PASSWORD)
+        accounts.add_user(served.context, "ann", "viewer", PASSWORD)
         client = served.client(base_url=f"https://127.0.0.1:{served.port}", verify=trust)
         assert "Secure" in sign_in(client, "ann").headers["set-cookie"]
         assert client.get("/api/visits").status_code == 200
@@ -57,7 +57,7 @@ def test_behind_nginx_under_a_path(tmp_path, trust, photos):
         nginx = Running([program("nginx", "nginx"), "-e", "stderr", "-c", tmp_path / "nginx.conf"])
         try:
             wait_for_port(port)
-            accounts.add_user(served.gallery, "ann", "viewer", PASSWORD)
+            accounts.add_user(served.context, "ann", "viewer", PASSWORD)
             client = served.client(base_url=url, verify=trust, follow_redirects=True)
             assert client.get("/").url == f"{url}/sign-in"
             assert "Secure" in sign_in(client, "ann").headers["set-cookie"]

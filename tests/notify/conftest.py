@@ -19,7 +19,7 @@ class Home:
         for name, photo in zip(("Alice Aldous", "Bob Brandt"), photos, strict=False):
             site.enroll(photo, name=name)
         self.alice, self.bob = (person.id for person in site.people())
-        self.database, self.gallery = site.parts.database, site.parts.gallery
+        self.database, self.context = site.parts.database, site.parts.context
         self.add_camera("door")
         self.add_camera("yard")
 

@@ -29,7 +29,7 @@ class Door:
         return [(arrival.visit, arrival.person) for arrival in self._arrivals.step()]
 
     def revise(self, id, person, authority):
-        with self.home.gallery.change() as change:
+        with self.home.context.change() as change:
             assert change.ledger.revise(id, visit(id, person).judgement, authority)
 
 
@@ -103,7 +103,7 @@ def test_a_rejudging_during_the_hold_does_not_swallow_the_arrival(door, home):
 
 def test_a_merge_does_not_announce_an_open_visit_again(door, home):
     door.after(0, visit("a", home.alice, ended=False))
-    merge(home.gallery, home.alice, home.bob)
+    merge(home.context, home.alice, home.bob)
     assert door.after(1, visit("a", home.alice, revision=2)) == []
 
 
@@ -130,6 +130,6 @@ def test_a_restart_catches_up_with_the_last_hour_only(door, home):
 def test_a_visit_that_was_left_open_by_a_crash_does_not_arrive_when_closed(door, home):
     record(home.site, visit("s", ended=False))
     door.now += 2 * LATE
-    with home.gallery.change() as change:
+    with home.context.change() as change:
         change.ledger.close_abandoned(door.now)
     assert door.after(0) == []

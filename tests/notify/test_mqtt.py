@@ -68,7 +68,7 @@ def set_camera(home, name, state):
 
 
 def test_discovery_follows_home_assistants_rules_and_topics_hold_no_names(home, broker):
-    rename(home.gallery, home.alice, "a/b#+")
+    rename(home.context, home.alice, "a/b#+")
     home.add_camera("{{ 7 }}/#+ Tür")
     with home.notifying(mqtt=broker.settings):
         record(home.site, visit("a", home.alice, camera="{{ 7 }}/#+ Tür"))
@@ -110,11 +110,11 @@ def test_a_correction_changes_the_state_and_rings_no_bell(home, broker):
     with home.notifying(mqtt=broker.settings):
         record(home.site, visit("new", home.alice))
         eventually(lambda: listener.on("/arrival"))
-        with home.gallery.change() as change:
+        with home.context.change() as change:
             change.ledger.revise("new", visit("new", home.bob).judgement, "operator")
         shows(broker, f"Eigenwatch {ALICE} last seen", "2023-11-14T22:13:25.000+00:00")
         shows(broker, "door Last visitor", BOB)
-        rename(home.gallery, home.bob, "Robert")
+        rename(home.context, home.bob, "Robert")
         shows(broker, "door Last visitor", "Robert")
     assert [json.loads(each)["person"] for each in listener.on("/arrival")] == [ALICE]
     assert not mentions(broker, BOB)
@@ -125,7 +125,7 @@ def test_last_seen_is_always_the_latest_end_of_their_visits(home):
     record(home.site, visit("future", home.alice, start=now + 3600, end=now + 3700))
     for step in range(120):
         id, person = f"v{dice.randrange(step + 1)}", dice.choice([home.alice, home.bob, None])
-        with home.gallery.change() as change:
+        with home.context.change() as change:
             if dice.random() < 0.2:
                 change.ledger.erase([id])
             elif not change.ledger.revise(id, visit(id, person).judgement, "operator"):
@@ -163,10 +163,10 @@ def test_forgetting_merging_and_removing_a_camera_clear_the_broker(home, broker)
     with home.notifying(mqtt=broker.settings):
         record(home.site, visit("a", home.alice), visit("b", home.bob, camera="yard"))
         shows(broker, "yard Last visitor", BOB)
-        merge(home.gallery, home.bob, home.alice)
+        merge(home.context, home.bob, home.alice)
         shows(broker, "yard Last visitor", ALICE)
         eventually(lambda: not mentions(broker, BOB, home.bob))
-        forget(home.gallery, home.alice)
+        forget(home.context, home.alice)
         with home.database.write() as connection:
             remove_camera(connection, "yard")
         eventually(lambda: not mentions(broker, ALICE, home.alice, "yard"))

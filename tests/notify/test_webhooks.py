@@ -38,7 +38,7 @@ def queued(home):
 
 
 def test_a_post_is_signed_and_keeps_any_name_as_text(home, receiver):
-    rename(home.gallery, home.alice, name := '<img src=x> "Zoë" a/b#+')
+    rename(home.context, home.alice, name := '<img src=x> "Zoë" a/b#+')
     url = receiver.url.replace("://", "://me:p@ss/w#rd@")
     secret = "whsec_" + base64.b64encode(receiver.SECRET.encode()).decode()
     with home.notifying(receiver.settings(url=url, secret=secret, headers={"X-Key": "k"})):
@@ -75,11 +75,11 @@ def test_a_filter_follows_a_rename_and_a_merge_across_restarts(home, receiver):
     webhook = receiver.settings(people=[ALICE])
     with home.notifying(webhook):
         eventually(lambda: MEANT in rows(home, state.c.key))
-    rename(home.gallery, home.alice, "Alice Married")
+    rename(home.context, home.alice, "Alice Married")
     with home.notifying(webhook):
         record(home.site, visit("b", home.bob), visit("a", home.alice))
         assert receiver.wait_for("a") == []
-        merge(home.gallery, home.alice, home.bob)
+        merge(home.context, home.alice, home.bob)
         record(home.site, visit("merged", home.bob))
         assert receiver.wait_for("merged") == [("a", "Alice Married")]
         home.site.forget(BOB)
@@ -143,8 +143,8 @@ def test_what_is_no_longer_true_is_taken_out_of_the_queue(home, receiver):
     home.site.forget(ALICE)
     assert "forgotten" not in queued(home)
     assert not any(b"aldous" in file.read_bytes().lower() for file in home.site.folder.iterdir() if file.is_file())
-    rename(home.gallery, home.bob, "Robert")
-    with home.gallery.change() as change:
+    rename(home.context, home.bob, "Robert")
+    with home.context.change() as change:
         change.ledger.revise("corrected", visit("corrected", home.bob).judgement, "operator")
         remove_camera(change.connection, "yard")
     receiver.answer = lambda post: 200

@@ -41,7 +41,7 @@ def test_a_retrain_learns_only_the_enrolled_peoples_visits(busy):
     assert {sample.person for sample in result.learned} == {"Ann", "Bob"}
     assert all(named[sample.visit] == sample.person for sample in result.learned)
     before = learned(busy)
-    busy.parts.gallery.buffer.remove(named)
+    busy.parts.context.buffer.remove(named)
     assert not busy.retrain().published
     assert learned(busy) == before, "learned samples outlive the buffer"
 
@@ -57,7 +57,7 @@ def test_unlabelled_photos_are_learned_from_and_not_kept(site, neural_cli, cast)
     assert {(sample["person"], sample["file"].rpartition("/")[0]) for sample in result["learned"]} == {
         ("Ann", str(cast["Ann"][0].parent))
     }
-    assert site.parts.gallery.buffer.slots() == []
+    assert site.parts.context.buffer.slots() == []
 
 
 def test_yesterdays_unknown_gets_a_name_as_a_revision(site, cast):
@@ -74,8 +74,8 @@ def test_a_running_site_retrains_by_itself_and_on_request(busy, neural_cli):
     running = neural_cli.start("run")
     eventually(lambda: "model 4 is in use" in running.stderr)
     assert busy.models()[0].kind == "retrain"
-    request_retrain(busy.parts.gallery)
-    eventually(lambda: not is_retrain_requested(busy.parts.gallery))
+    request_retrain(busy.parts.context)
+    eventually(lambda: not is_retrain_requested(busy.parts.context))
     assert running.stop() == 0
 
 
@@ -88,7 +88,7 @@ def test_a_rollback_keeps_later_people_and_is_not_undone_by_the_schedule(busy, o
     assert learned(busy) == {"Ann": 0, "Bob": 0, "Dee": 0}
     assert names(busy, newcomer[1], cast["Ann"][1]) == ["Dee", "Ann"]
     pass_by(busy, newcomer[2:4])
-    assert {sample.person for sample in run.run_retrain(busy.parts.gallery, scheduled=True).learned} <= {"Dee"}
+    assert {sample.person for sample in run.run_retrain(busy.parts.context, scheduled=True).learned} <= {"Dee"}
     busy.rollback(4)
     assert learned(busy) == first | {"Dee": 0}
 
@@ -138,9 +138,9 @@ def test_an_enrolment_during_a_retrain_is_not_lost(busy, orl, monkeypatch):
 
 
 def test_an_operators_no_takes_effect_at_once_and_lasts(busy, cast):
-    gallery, photo = busy.parts.gallery, cast["Ann"][2]
+    context, photo = busy.parts.context, cast["Ann"][2]
     (visit,) = pass_by(busy, [photo], revision=2)
-    corrections.reject(gallery, [visit.id])
+    corrections.reject(context, [visit.id])
     for step in (lambda: None, busy.retrain, lambda: busy.rollback(3)):
         step()
         assert names(busy, photo, cast["Ann"][0]) == [None, "Ann"]
@@ -148,19 +148,19 @@ def test_an_operators_no_takes_effect_at_once_and_lasts(busy, cast):
 
 
 def test_an_operator_can_enrol_from_a_visit_merge_and_dismiss(site, cast):
-    gallery = site.parts.gallery
+    context = site.parts.context
     first, second, third = pass_by(site, cast["stranger"][:3])
-    cy = corrections.confirm(gallery, [first.id], name="Cy")
+    cy = corrections.confirm(context, [first.id], name="Cy")
     assert names(site, cast["stranger"][3]) == ["Cy"]
-    editing.merge(gallery, corrections.confirm(gallery, [second.id], name="C."), cy)
-    corrections.dismiss(gallery, [third.id])
+    editing.merge(context, corrections.confirm(context, [second.id], name="C."), cy)
+    corrections.dismiss(context, [third.id])
     pass_by(site, cast["stranger"][2:3], revision=2)
     assert [visit.name for visit in site.visits()] == ["Cy", "Cy"]
     assert [(person.name, person.photos) for person in site.people()] == [("Ann", 1), ("Bob", 1), ("Cy", 2)]
 
 
 def test_a_busy_camera_or_a_regular_cannot_crowd_the_buffer(site, cast):
-    buffer = site.parts.gallery.buffer
+    buffer = site.parts.context.buffer
     pass_by(site, cast["Ann"][:1])
     (template,) = buffer.entries()
     buffer.remove([template.id])

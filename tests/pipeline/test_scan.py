@@ -75,11 +75,11 @@ def test_a_still_person_stays_until_the_recording_ends(site, tmp_path, cast):
 def test_scan_changes_nothing_unless_asked_and_keeps_a_file_once(site, tmp_path, walks):
     video = write_video(tmp_path / "door.mp4", scene(walks, 15))
     site.scan(video)
-    assert (list(site.visits()), site.parts.gallery.buffer.slots()) == ([], [])
+    assert (list(site.visits()), site.parts.context.buffer.slots()) == ([], [])
     site.scan(video, keep=True)
     site.scan(video, keep=True)
     assert [(visit.camera, visit.name) for visit in site.visits()] == [("door", "Bob"), ("door", None), ("door", "Ann")]
-    assert len(site.parts.gallery.buffer.slots()) == 3
+    assert len(site.parts.context.buffer.slots()) == 3
 
 
 def test_two_faces_in_one_frame_never_get_the_same_name(site, tmp_path, cast):

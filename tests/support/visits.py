@@ -35,7 +35,7 @@ def pass_by(site, photos, **changes):
     """Each photo as a visit, through recognize and record. Returns the visit messages."""
     parts = site.parts
     recognize = Recognize(
-        site.stack.encoder, parts.current_model(), parts.gallery.buffer, site.settings.keep.unknown_people
+        site.stack.encoder, parts.current_model(), parts.context.buffer, site.settings.keep.unknown_people
     )
     visits = []
     for photo in photos:

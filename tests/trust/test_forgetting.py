@@ -68,18 +68,18 @@ def test_nothing_of_a_forgotten_person_is_left_in_the_files_of_a_running_site(si
 def test_unnamed_and_rejected_faces_that_match_them_go_too(site, cast):
     with Site(site.folder, weights=site.settings.weights) as same:
         (rejected,) = pass_by(same, cast["stranger"][5:6])
-        corrections.reject(same.parts.gallery, [rejected.id], same.person("Ann").id)
+        corrections.reject(same.parts.context, [rejected.id], same.person("Ann").id)
         (unnamed,) = pass_by(same, cast["stranger"][6:7])
     with site.parts.database.write() as connection:
         connection.execute(
             tables.visits.update().where(tables.visits.c.id == unnamed.id).values(person=None, verdict="unknown")
         )
         connection.execute(tables.crops.update().where(tables.crops.c.visit == unnamed.id).values(named=False))
-    site.parts.gallery.buffer.remove([unnamed.id])
+    site.parts.context.buffer.remove([unnamed.id])
     site.forget(NAME)
     with site.parts.database.read() as connection:
         left = {*connection.scalars(select(tables.samples.c.id)), *connection.scalars(select(tables.visits.c.id))}
-    assert not {rejected.id, unnamed.id} & (left | {slot.id for slot in site.parts.gallery.buffer.slots()})
+    assert not {rejected.id, unnamed.id} & (left | {slot.id for slot in site.parts.context.buffer.slots()})
 
 
 def test_no_rollback_or_replay_brings_them_back(site, cast):
@@ -99,7 +99,7 @@ def test_a_retrain_in_flight_does_not_bring_them_back(site, cast, monkeypatch):
 
     def interrupted(*given):
         if waiting:
-            forget(site.parts.gallery, waiting.pop())
+            forget(site.parts.context, waiting.pop())
         return real(*given)
 
     monkeypatch.setattr(run, "retrain", interrupted)
@@ -115,18 +115,18 @@ def test_an_erasure_that_cannot_finish_says_so_and_is_finished_later(site, neura
         with pytest.raises(UnavailableError, match="not finished"):
             impatient.forget(NAME)
     assert "erasure was interrupted" in neural_cli("doctor", status=1).stdout
-    keep_up(site.parts.gallery)
+    keep_up(site.parts.context)
     assert found_in_files(site, pieces) == []
     neural_cli("doctor")
 
 
 def test_a_person_is_forgotten_when_their_consent_expires(site, neural_cli, monkeypatch):
     assert "has passed" in neural_cli("people", "consent", NAME, "--expires", "2020-01-01", status=1).stderr
-    editing.set_consent(site.parts.gallery, site.person(NAME).id, "form 12", later := time.time() + 1000)
-    keep_up(site.parts.gallery)
+    editing.set_consent(site.parts.context, site.person(NAME).id, "form 12", later := time.time() + 1000)
+    keep_up(site.parts.context)
     assert site.person(NAME).consent == "form 12"
     monkeypatch.setattr(time, "time", lambda: later)
-    keep_up(site.parts.gallery)
+    keep_up(site.parts.context)
     assert [person.name for person in site.people()] == ["Ann", "Bob"]
 
 
@@ -144,7 +144,7 @@ def test_an_export_holds_their_data_and_nobody_elses(site):
 
 def test_the_audit_log_says_who_did_what_by_id(site):
     person = site.person(NAME).id
-    corrections.reject(site.parts.gallery, [next(site.visits(person="Ann")).id])
+    corrections.reject(site.parts.context, [next(site.visits(person="Ann")).id])
     site.export(NAME, io.BytesIO())
     site.rollback()
     site.forget(NAME)

@@ -25,7 +25,7 @@ def events(site):
 
 
 def revise(site, id, person, authority):
-    with site.parts.gallery.change() as change:
+    with site.parts.context.change() as change:
         return change.ledger.revise(id, visit(id, person).judgement, authority)
 
 
@@ -63,5 +63,5 @@ def test_a_visit_left_open_by_a_crash_is_closed(site, monkeypatch):
     record(site, visit("v", ended=False))
     later = time.time() + 600
     monkeypatch.setattr(time, "time", lambda: later)
-    keep_up(site.parts.gallery)
+    keep_up(site.parts.context)
     assert [each.ended for each in site.visits()] == [True]

@@ -31,7 +31,7 @@ from eigenwatch.vision.stack import Stack
 
 
 @dataclass(frozen=True)
-class Gallery:
+class SiteContext:
     """What every change needs. `dataclasses.replace` gives one that acts for somebody else."""
 
     database: Database
@@ -52,14 +52,14 @@ class Gallery:
 
 
 class Change:
-    def __init__(self, gallery: Gallery, connection: Connection) -> None:
-        self._gallery, self._rate = gallery, gallery.settings.false_name_rate
+    def __init__(self, context: SiteContext, connection: Connection) -> None:
+        self._context, self._rate = context, context.settings.false_name_rate
         self.connection = connection
-        self.ledger = Ledger(connection, gallery.settings.keep.unknown_people)
+        self.ledger = Ledger(connection, context.settings.keep.unknown_people)
         self.published: int | None = None
 
     def audit(self, action: str, *subjects: str) -> None:
-        log_action(self.connection, self._gallery.actor, action, *subjects)
+        log_action(self.connection, self._context.actor, action, *subjects)
 
     def current(self) -> ModelInfo:
         if (info := current_model(self.connection)) is None:
@@ -99,7 +99,7 @@ class Change:
         self.published = version = current_version(self.connection) + 1
         facts = {"kind": kind, "reason": reason, "eigenspace": eigenspace, "record": record}
         save_model(self.connection, model, version=version, false_name_rate=self._rate, **facts)
-        prune_models(self.connection, self._gallery.settings.keep.models)
+        prune_models(self.connection, self._context.settings.keep.models)
         return version
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from eigenwatch.actions.context import Change, Gallery
+from eigenwatch.actions.context import Change, SiteContext
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.types import Look
@@ -17,10 +17,10 @@ from eigenwatch.storage.visits import StoredVisit, get_visit, visit_crop
 from eigenwatch.vision.quality import flaw
 
 
-def confirm(gallery: Gallery, ids: Sequence[str], *, person: str | None = None, name: str | None = None) -> str:
+def confirm(context: SiteContext, ids: Sequence[str], *, person: str | None = None, name: str | None = None) -> str:
     """Says that these visits are the person with this id, or with this name, who is enrolled if new."""
-    faces = _faces(gallery, ids)
-    with gallery.change() as change:
+    faces = _faces(context, ids)
+    with context.change() as change:
         connection = change.connection
         person = get_person(connection, person).id if person else ensure_person(connection, name or "")
         if not faces and not get_person(connection, person).photos:
@@ -33,14 +33,14 @@ def confirm(gallery: Gallery, ids: Sequence[str], *, person: str | None = None, 
                 if visit.person and visit.person != person:
                     save_sample(connection, Sample(visit.id, visit.person, look, "rejected"), crop)
             _revise(change, visit, person, "confirmed by an operator")
-        _publish(gallery, change, "confirm", ids, "an operator named a visit")
+        _publish(context, change, "confirm", ids, "an operator named a visit")
     return person
 
 
-def reject(gallery: Gallery, ids: Sequence[str], person: str | None = None) -> None:
+def reject(context: SiteContext, ids: Sequence[str], person: str | None = None) -> None:
     """Says "not this person": by default whoever each visit was named as, or was closest to."""
-    faces = _faces(gallery, ids)
-    with gallery.change() as change:
+    faces = _faces(context, ids)
+    with context.change() as change:
         for visit in [get_visit(change.connection, id) for id in ids]:
             if not (wrong := person or visit.person or visit.nearest):
                 raise InputError("this visit was not taken for anybody")
@@ -51,26 +51,26 @@ def reject(gallery: Gallery, ids: Sequence[str], person: str | None = None) -> N
                 save_sample(change.connection, Sample(visit.id, wrong, look, "rejected"), crop)
             if visit.person in (None, wrong):
                 _revise(change, visit, None, "an operator said that it is somebody else")
-        _publish(gallery, change, "reject", ids, "an operator corrected a visit")
+        _publish(context, change, "reject", ids, "an operator corrected a visit")
 
 
-def dismiss(gallery: Gallery, ids: Sequence[str]) -> None:
+def dismiss(context: SiteContext, ids: Sequence[str]) -> None:
     """Says "not a face": the visits are erased, with anything learned from them."""
-    with gallery.change() as change:
+    with context.change() as change:
         change.ledger.erase([get_visit(change.connection, id).id for id in ids])
         change.audit("dismiss", *ids)
         if change.connection.execute(samples.delete().where(samples.c.id.in_(ids))).rowcount:
             change.rebuild("correct", "an operator dismissed a visit")
-    gallery.buffer.remove(ids)
+    context.buffer.remove(ids)
 
 
-def _faces(gallery: Gallery, ids: Sequence[str]) -> dict[str, tuple[Look, bytes]]:
+def _faces(context: SiteContext, ids: Sequence[str]) -> dict[str, tuple[Look, bytes]]:
     """Of the visits whose picture is still kept, and is good enough to learn from."""
-    with gallery.database.read() as connection:
+    with context.database.read() as connection:
         visits = [get_visit(connection, id) for id in ids]
         crops = [(visit, *visit_crop(connection, visit.id)) for visit in visits if visit.has_picture]
     return {
-        visit.id: (Look(gallery.stack().encoder.encode(Picture(jpeg).pixels), traits, visit.camera), jpeg)
+        visit.id: (Look(context.stack().encoder.encode(Picture(jpeg).pixels), traits, visit.camera), jpeg)
         for visit, jpeg, traits in crops
         if not flaw(traits)
     }
@@ -84,7 +84,7 @@ def _revise(change: Change, visit: StoredVisit, person: str | None, reason: str)
     change.ledger.revise(visit.id, judgement, "operator")
 
 
-def _publish(gallery: Gallery, change: Change, action: str, ids: Sequence[str], reason: str) -> None:
-    change.check_encoder(gallery.stack().encoder.fingerprint)
+def _publish(context: SiteContext, change: Change, action: str, ids: Sequence[str], reason: str) -> None:
+    change.check_encoder(context.stack().encoder.fingerprint)
     change.audit(action, *ids)
     change.rebuild("correct", reason)

@@ -4,7 +4,7 @@ import time
 
 from sqlalchemy import select
 
-from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.context import SiteContext
 from eigenwatch.common.errors import InputError, NotFoundError
 from eigenwatch.common.names import clean_name, name_key
 from eigenwatch.storage.people import get_person, id_of
@@ -15,8 +15,8 @@ from eigenwatch.storage.tombstones import bury
 MAX_CONSENT_LENGTH = 500
 
 
-def rename(gallery: Gallery, person: str, name: str) -> None:
-    with gallery.change() as change:
+def rename(context: SiteContext, person: str, name: str) -> None:
+    with context.change() as change:
         get_person(change.connection, person)
         if id_of(change.connection, name) not in (None, person):
             raise InputError(f"somebody is already named {clean_name(name)!r}; merge them if they are the same person")
@@ -25,12 +25,12 @@ def rename(gallery: Gallery, person: str, name: str) -> None:
         change.audit("rename", person)
 
 
-def set_consent(gallery: Gallery, person: str, reference: str | None, expires: float | None) -> None:
+def set_consent(context: SiteContext, person: str, reference: str | None, expires: float | None) -> None:
     if reference and (len(reference) > MAX_CONSENT_LENGTH or not reference.isprintable()):
         raise InputError(f"a consent reference is one line of at most {MAX_CONSENT_LENGTH} characters")
     if expires is not None and expires <= time.time():  # a mistyped year must not erase somebody
         raise InputError("that expiry date has passed; to erase somebody now, forget them")
-    with gallery.change() as change:
+    with context.change() as change:
         get_person(change.connection, person)
         change.connection.execute(
             people.update().where(people.c.id == person).values(consent=reference, expires=expires)
@@ -38,9 +38,9 @@ def set_consent(gallery: Gallery, person: str, reference: str | None, expires: f
         change.audit("consent", person)
 
 
-def merge(gallery: Gallery, person: str, into: str) -> None:
+def merge(context: SiteContext, person: str, into: str) -> None:
     """`person`'s samples and visits become those of `into`, whose name stays."""
-    with gallery.change() as change:
+    with context.change() as change:
         execute = change.connection.execute
         both = get_person(change.connection, person), get_person(change.connection, into)
         if person == into:
@@ -67,13 +67,13 @@ def merge(gallery: Gallery, person: str, into: str) -> None:
         change.rebuild("correct", "two people were merged")
 
 
-def remove_sample(gallery: Gallery, person: str, id: str) -> None:
+def remove_sample(context: SiteContext, person: str, id: str) -> None:
     """With a person's last photo go their learned samples, which nothing vouches for any more."""
-    with gallery.change() as change:
+    with context.change() as change:
         if not delete_sample(change.connection, person, id):
             raise NotFoundError("there is no such sample")
         if not get_person(change.connection, person).photos:
             change.connection.execute(samples.delete().where(samples.c.person == person, samples.c.origin == "learned"))
         change.audit("remove sample", f"{id} of {person}")
         change.rebuild("correct", "a sample was removed")
-    gallery.buffer.remove([id])  # or the next retrain would learn it again
+    context.buffer.remove([id])  # or the next retrain would learn it again

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from sqlalchemy import select
 
-from eigenwatch.actions.context import Change, Gallery
+from eigenwatch.actions.context import Change, SiteContext
 from eigenwatch.actions.current import require_model
 from eigenwatch.actions.portraits import PhotoFace, dominant, encoded, find_in, portrait_of
 from eigenwatch.common.errors import InputError
@@ -76,12 +76,12 @@ def submissions_in(folder: Path) -> list[Submission]:
 
 
 def enrol(
-    gallery: Gallery, submissions: Sequence[Submission], progress: Callable[[], None] = lambda: None
+    context: SiteContext, submissions: Sequence[Submission], progress: Callable[[], None] = lambda: None
 ) -> Enrolment:
     """Takes every photo that it can, in one transaction, and says why not for the rest."""
-    stack = gallery.stack()
+    stack = context.stack()
 
-    with gallery.database.read() as connection:
+    with context.database.read() as connection:
         counts = Counter(connection.scalars(select(tables.people.c.name_key)))
     counts.update(normal_form(submission.name).casefold() for submission in submissions)
 
@@ -105,9 +105,9 @@ def enrol(
             progress()
 
     examined = list(in_parallel(examine, submissions))
-    with gallery.change() as change:
+    with context.change() as change:
         change.check_encoder(stack.encoder.fingerprint)
-        model = require_model(change.connection, gallery.settings.false_name_rate).model
+        model = require_model(change.connection, context.settings.false_name_rate).model
         known = [sample for sample in active_samples(change.connection) if sample.origin in ("enrolled", "confirmed")]
         taken = _take(change, model, known, [photo for photo in examined if photo.faces])
         if taken:

@@ -8,7 +8,7 @@ from typing import IO
 
 from sqlalchemy import select
 
-from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.context import SiteContext
 from eigenwatch.common.codec import unpack
 from eigenwatch.common.errors import NotFoundError
 from eigenwatch.common.types import Look
@@ -17,14 +17,14 @@ from eigenwatch.storage.tables import samples
 from eigenwatch.storage.visits import VisitFilter, all_visits, csv_lines, iso_time, visit_crop
 
 
-def export_person(gallery: Gallery, id: str, file: IO[bytes]) -> None:
+def export_person(context: SiteContext, id: str, file: IO[bytes]) -> None:
     """Faces that they were said not to be are other people's, and are left out."""
-    with gallery.change() as change:
+    with context.change() as change:
         person = get_person(change.connection, id)
         change.audit("export", id)
-    with gallery.database.read() as connection:
+    with context.database.read() as connection:
         rows = connection.execute(select(samples).where(samples.c.person == id, samples.c.origin != "rejected")).all()
-    visits = list(all_visits(gallery.database, VisitFilter(person=id)))
+    visits = list(all_visits(context.database, VisitFilter(person=id)))
     times = {
         key: value and iso_time(value)
         for key, value in asdict(person).items()
@@ -43,5 +43,5 @@ def export_person(gallery: Gallery, id: str, file: IO[bytes]) -> None:
         for row in rows:
             archive.writestr(f"samples/{row.origin}/{row.id}.jpg", row.portrait or row.crop)
         for visit in visits:
-            with contextlib.suppress(NotFoundError), gallery.database.read() as connection:
+            with contextlib.suppress(NotFoundError), context.database.read() as connection:
                 archive.writestr(f"visits/{visit.id}.jpg", visit_crop(connection, visit.id)[0])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import select
 
-from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.context import SiteContext
 from eigenwatch.actions.current import require_model
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.errors import UnavailableError
@@ -24,50 +24,50 @@ from eigenwatch.storage.visits import visit_crop, visits_by_id
 RESEMBLANCE = 0.8  # of the naming threshold: erasing a stranger's face costs less than keeping theirs
 
 
-def forget(gallery: Gallery, person: str) -> None:
-    with gallery.change() as change:
+def forget(context: SiteContext, person: str) -> None:
+    with context.change() as change:
         get_person(change.connection, person)
         tombstones.bury(change.connection, "person", [person], finished=False)
         change.audit("forget", person)
     try:
-        _erase(gallery, person)
+        _erase(context, person)
     except UnavailableError as error:
         raise UnavailableError(f"the erasure is not finished: {error}. Repeat it; a running site also does") from None
 
 
-def forget_overdue(gallery: Gallery) -> None:
+def forget_overdue(context: SiteContext) -> None:
     """Finishes interrupted erasures, and forgets people whose date has come."""
-    with gallery.database.read() as connection:
+    with context.database.read() as connection:
         interrupted = tombstones.unfinished(connection)
         expired = connection.scalars(select(people.c.id).where(people.c.expires <= time.time())).all()
     for person in interrupted:
-        _erase(gallery, person)
+        _erase(context, person)
     for person in set(expired) - set(interrupted):
-        forget(gallery, person)
+        forget(context, person)
 
 
-def drop_buried_from_buffer(gallery: Gallery) -> None:
+def drop_buried_from_buffer(context: SiteContext) -> None:
     """Catches faces that were on their way to the buffer when their person or visit was erased."""
-    slots = gallery.buffer.slots()
-    with gallery.database.read() as connection:
+    slots = context.buffer.slots()
+    with context.database.read() as connection:
         found = tombstones.buried(connection, {slot.id for slot in slots} | {slot.group for slot in slots})
     gone = {id for id, successor in found.items() if successor is None}
-    gallery.buffer.remove(slot.id for slot in slots if slot.id in gone or slot.group in gone)
+    context.buffer.remove(slot.id for slot in slots if slot.id in gone or slot.group in gone)
 
 
-def _erase(gallery: Gallery, person: str) -> None:
-    with gallery.database.read() as connection:
+def _erase(context: SiteContext, person: str) -> None:
+    with context.database.read() as connection:
         is_enrolled = bool(names_of(connection, [person]))
     if is_enrolled:
-        _erase_rows(gallery, person, _their_faces(gallery, person))
-    drop_buried_from_buffer(gallery)
-    gallery.database.scrub()
-    with gallery.database.write() as connection:
+        _erase_rows(context, person, _their_faces(context, person))
+    drop_buried_from_buffer(context)
+    context.database.scrub()
+    with context.database.write() as connection:
         tombstones.finish(connection, person)
 
 
-def _erase_rows(gallery: Gallery, person: str, faces: set[str]) -> None:
-    with gallery.change() as change:
+def _erase_rows(context: SiteContext, person: str, faces: set[str]) -> None:
+    with context.change() as change:
         execute = change.connection.execute
         faces |= set(execute(select(visits.c.id).where(visits.c.person == person)).scalars())
         faces |= set(
@@ -85,14 +85,14 @@ def _erase_rows(gallery: Gallery, person: str, faces: set[str]) -> None:
         change.start_afresh("forget", "a person was forgotten", change.current().encoder)
 
 
-def _their_faces(gallery: Gallery, person: str) -> set[str]:
+def _their_faces(context: SiteContext, person: str) -> set[str]:
     """Ids of the faces that look like them, unless they are stored under somebody else's name."""
-    with gallery.database.read() as connection:
+    with context.database.read() as connection:
         known = active_samples(connection)
-        model = require_model(connection, gallery.settings.false_name_rate).model
+        model = require_model(connection, context.settings.false_name_rate).model
     theirs = [sample.look for sample in known if sample.person == person and sample.origin != "rejected"]
     found: set[str] = set()
-    candidates = _unlabelled(gallery, known, model.encoder)
+    candidates = _unlabelled(context, known, model.encoder)
     while chunk := list(itertools.islice(candidates, 2000)):
         best = [looks[0] for _, looks in chunk]
         alike = [model.same_person(look, best) for look in theirs]
@@ -102,20 +102,20 @@ def _their_faces(gallery: Gallery, person: str) -> set[str]:
             is_close = match.nearest == person and match.score >= RESEMBLANCE * match.threshold
             if is_close or (not match.named and any(each[index] for each in alike)):
                 found.add(id)
-    with gallery.database.read() as connection:
+    with context.database.read() as connection:
         return found - {visit.id for visit in visits_by_id(connection, found) if visit.person not in (None, person)}
 
 
-def _unlabelled(gallery: Gallery, known: Sequence[Sample], encoder: str) -> Iterator[tuple[str, Sequence[Look]]]:
+def _unlabelled(context: SiteContext, known: Sequence[Sample], encoder: str) -> Iterator[tuple[str, Sequence[Look]]]:
     buffered = set()
-    for entry in gallery.buffer.entries():
+    for entry in context.buffer.entries():
         if entry.encoder == encoder:
             buffered.add(entry.id)
             yield entry.id, entry.looks
     yield from ((sample.id, [sample.look]) for sample in known if sample.origin == "rejected")
-    with gallery.database.read() as connection:
+    with context.database.read() as connection:
         unnamed = select(visits.c.id, visits.c.camera).join(crops).where(crops.c.named.is_(False))
         for id, camera in connection.execute(unnamed).all():
             if id not in buffered:
                 jpeg, traits = visit_crop(connection, id)
-                yield id, [Look(gallery.stack().encoder.encode(Picture(jpeg).pixels), traits, camera)]
+                yield id, [Look(context.stack().encoder.encode(Picture(jpeg).pixels), traits, camera)]

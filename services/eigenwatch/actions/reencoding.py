@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import select
 
-from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.context import SiteContext
 from eigenwatch.common.codec import Picture, pack, unpack
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Look
@@ -16,7 +16,7 @@ from eigenwatch.vision.faces import find_faces
 from eigenwatch.vision.stack import Stack
 
 
-def reencode(gallery: Gallery, stack: Stack) -> int:
+def reencode(context: SiteContext, stack: Stack) -> int:
     """The samples change in one transaction. The buffer follows, and until then retraining leaves it out."""
     fingerprint = stack.encoder.fingerprint
 
@@ -24,12 +24,12 @@ def reencode(gallery: Gallery, stack: Stack) -> int:
         return row, *_again(stack, unpack(row.look, Look), row.crop, row.portrait)
 
     def entry_again(entry: Entry) -> list[tuple[Entry, bytes]]:
-        if (crop := gallery.buffer.crop(entry.id)) is None:
+        if (crop := context.buffer.crop(entry.id)) is None:
             return []
         look, crop = _again(stack, entry.looks[0], crop)
         return [(replace(entry, encoder=fingerprint, looks=[look]), crop)]
 
-    with gallery.change() as change:
+    with context.change() as change:
         execute = change.connection.execute
         if change.current().encoder != fingerprint:
             # Learned samples rest on the old encoder's judgement. The buffer lets the new one learn its own.
@@ -41,9 +41,9 @@ def reencode(gallery: Gallery, stack: Stack) -> int:
             change.start_afresh("weights", "the weights changed", fingerprint)
         version = change.current().version
     for again in in_parallel(
-        entry_again, [entry for entry in gallery.buffer.entries() if entry.encoder != fingerprint]
+        entry_again, [entry for entry in context.buffer.entries() if entry.encoder != fingerprint]
     ):
-        gallery.buffer.put(again)
+        context.buffer.put(again)
     return version
 
 

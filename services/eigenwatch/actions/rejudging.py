@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.context import SiteContext
 from eigenwatch.actions.current import newest_sound
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.models import current_version
@@ -10,27 +10,27 @@ from eigenwatch.storage.state import get_state, set_state
 from eigenwatch.storage.tables import visits
 
 
-def rejudge(gallery: Gallery) -> int:
+def rejudge(context: SiteContext) -> int:
     """How many visits changed. Does nothing if this model has been applied already."""
-    with gallery.database.read() as connection:
+    with context.database.read() as connection:
         version, done = current_version(connection), get_state(connection, "rejudged", 0)
-        published = newest_sound(connection, gallery.settings.false_name_rate, done) if version > done else None
+        published = newest_sound(connection, context.settings.false_name_rate, done) if version > done else None
     revised = 0
     if published:
-        entries = {entry.id: entry for entry in gallery.buffer.entries() if entry.encoder == published.model.encoder}
+        entries = {entry.id: entry for entry in context.buffer.entries() if entry.encoder == published.model.encoder}
         for batch in batches(entries):
-            with gallery.database.read() as connection:
+            with context.database.read() as connection:
                 open_to_change = visits.c.id.in_(batch), visits.c.authority != "operator"
                 named = dict(connection.execute(select(visits.c.id, visits.c.person).where(*open_to_change)).all())
             matches = dict(zip(named, published.model.judge_all([entries[id].looks for id in named]), strict=True))
             if changed := [id for id in named if matches[id].person != named[id]]:
-                with gallery.change() as change:
+                with context.change() as change:
                     if current_version(change.connection) != version:
                         return revised  # whoever published the newer one judges again
                     revised += sum(
                         change.ledger.revise(id, published.judgement(matches[id]), "rejudged") for id in changed
                     )
     if version > done:
-        with gallery.database.write() as connection:
+        with context.database.write() as connection:
             set_state(connection, "rejudged", version)
     return revised

@@ -4,7 +4,7 @@ import time
 
 from sqlalchemy import select
 
-from eigenwatch.actions.context import Change, Gallery
+from eigenwatch.actions.context import Change, SiteContext
 from eigenwatch.common.errors import InputError
 from eigenwatch.storage.models import CorruptModelError, get_model, load_eigenspace, load_model
 from eigenwatch.storage.samples import activate_learned
@@ -14,12 +14,12 @@ from eigenwatch.storage.tables import eigenspaces
 ROLLED_BACK_AT = "rolled_back_at"
 
 
-def roll_back(gallery: Gallery, version: int | None = None) -> int:
+def roll_back(context: SiteContext, version: int | None = None) -> int:
     """Publishes that version's eigenspace and learned samples, with today's people and corrections.
 
     By default it undoes the latest retrain, or replaces the current model if that is corrupt.
     """
-    with gallery.change() as change:
+    with context.change() as change:
         connection = change.connection
         target = get_model(connection, version).eigenspace if version is not None else _default_target(change)
         if target is None:

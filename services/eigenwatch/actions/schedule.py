@@ -2,7 +2,7 @@
 
 import time
 
-from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.context import SiteContext
 from eigenwatch.storage.state import get_state, set_state
 
 REQUESTED_AT = "retrain_requested_at"
@@ -10,13 +10,13 @@ RETRAINED_AT = "retrained_at"
 """When the last finished retrain read its inputs."""
 
 
-def request_retrain(gallery: Gallery) -> None:
-    with gallery.change() as change:
+def request_retrain(context: SiteContext) -> None:
+    with context.change() as change:
         set_state(change.connection, REQUESTED_AT, time.time())
         change.audit("retrain", "requested")
 
 
-def is_retrain_requested(gallery: Gallery) -> bool:
+def is_retrain_requested(context: SiteContext) -> bool:
     """True until a retrain that began after the request has finished."""
-    with gallery.database.read() as connection:
+    with context.database.read() as connection:
         return bool(get_state(connection, REQUESTED_AT, 0) > get_state(connection, RETRAINED_AT, 0))

@@ -49,7 +49,7 @@ def add_user(name: UserName, role: RoleOption = Role.viewer, site: SiteOption = 
 
     chosen: Any = role.value
     with shared.open_site(site) as opened:
-        user = accounts.add_user(opened.parts.gallery, name, chosen, _new_password())
+        user = accounts.add_user(opened.parts.context, name, chosen, _new_password())
     shared.say(f"Added the {user.role} {user.name}.")
 
 
@@ -63,7 +63,7 @@ def reset_password(
 
     with shared.open_site(site) as opened:
         user = _user(opened, name) if name else _only_admin(opened)
-        accounts.set_password(opened.parts.gallery, user.id, _new_password())
+        accounts.set_password(opened.parts.context, user.id, _new_password())
     shared.say(f"{user.name} can sign in with the new password.")
 
 
@@ -73,7 +73,7 @@ def remove_user(name: UserName, site: SiteOption = None) -> None:
     from eigenwatch.dashboard import accounts
 
     with shared.open_site(site) as opened:
-        accounts.remove_user(opened.parts.gallery, _user(opened, name).id)
+        accounts.remove_user(opened.parts.context, _user(opened, name).id)
     shared.say(f"Removed {name}.")
 
 
@@ -98,7 +98,7 @@ def add_token(
 
     chosen: Any = role.value
     with shared.open_site(site) as opened:
-        token, secret = accounts.add_token(opened.parts.gallery, name, chosen)
+        token, secret = accounts.add_token(opened.parts.context, name, chosen)
     if as_json:
         shared.emit(_record(token) | {"token": secret})
     else:
@@ -115,7 +115,7 @@ def remove_token(name: Annotated[str, typer.Argument(help="The token's name.")],
         with opened.parts.database.read() as connection:
             if not (token := token_named(connection, name)):
                 raise NotFoundError(f"there is no token named {name!r}")
-        accounts.remove_token(opened.parts.gallery, token.id)
+        accounts.remove_token(opened.parts.context, token.id)
     shared.say(f"Revoked {token.name}.")
 
 

@@ -48,7 +48,7 @@ def add(
     camera = checked(Camera, {"name": name, "url": url, "substream": substream}).within(Path.cwd())
     with shared.open_site(site) as opened:
         old = next((each for each in opened.parts.cameras() if each.name == camera.name), camera)
-        with opened.parts.gallery.change() as change:
+        with opened.parts.context.change() as change:
             save_camera(change.connection, camera.model_copy(update={"zones": old.zones, "masks": old.masks}))
             change.audit("save camera", camera.name)
     shared.say(f"Saved {camera.name}. `eigenwatch doctor` checks that it answers.")
@@ -60,7 +60,7 @@ def remove(name: Name, site: SiteOption = None) -> None:
     from eigenwatch.common.names import clean_name
     from eigenwatch.storage.cameras import remove_camera
 
-    with shared.open_site(site) as opened, opened.parts.gallery.change() as change:
+    with shared.open_site(site) as opened, opened.parts.context.change() as change:
         remove_camera(change.connection, clean_name(name))
         change.audit("remove camera", clean_name(name))
     shared.say(f"Removed {name}.")

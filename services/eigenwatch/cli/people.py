@@ -60,7 +60,7 @@ def remove_sample(
     from eigenwatch.actions import editing
 
     with shared.open_site(site) as opened:
-        editing.remove_sample(opened.parts.gallery, opened.person(name).id, sample)
+        editing.remove_sample(opened.parts.context, opened.person(name).id, sample)
     shared.say("Removed.")
 
 
@@ -70,7 +70,7 @@ def rename(name: Name, new_name: Annotated[str, typer.Argument()], site: SiteOpt
     from eigenwatch.actions import editing
 
     with shared.open_site(site) as opened:
-        editing.rename(opened.parts.gallery, opened.person(name).id, new_name)
+        editing.rename(opened.parts.context, opened.person(name).id, new_name)
     shared.say(f"{name} is now {new_name}.")
 
 
@@ -80,7 +80,7 @@ def merge(name: Name, into: Name, site: SiteOption = None) -> None:
     from eigenwatch.actions import editing
 
     with shared.open_site(site) as opened:
-        editing.merge(opened.parts.gallery, opened.person(name).id, opened.person(into).id)
+        editing.merge(opened.parts.context, opened.person(name).id, opened.person(into).id)
     shared.say(f"{name} is merged into {into}.")
 
 
@@ -98,7 +98,7 @@ def consent(
         person = opened.person(name)
         date = None if expires == "never" else shared.parse_time(expires)
         until = person.expires if expires is None else date.timestamp() if date else None
-        set_consent(opened.parts.gallery, person.id, person.consent if reference is None else reference or None, until)
+        set_consent(opened.parts.context, person.id, person.consent if reference is None else reference or None, until)
     shared.say(
         f"{person.name} will be forgotten at {local_time(until)}." if until else f"{person.name} does not expire."
     )

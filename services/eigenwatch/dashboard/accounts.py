@@ -1,6 +1,6 @@
 """Changes to users and API tokens, for the API and the commands alike."""
 
-from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.context import SiteContext
 from eigenwatch.common.errors import InputError, NotFoundError
 from eigenwatch.common.names import clean_name
 from eigenwatch.dashboard.passwords import hash_password
@@ -21,13 +21,13 @@ def first_link(database: Database) -> str | None:
         return access.issue(connection, "link", LINK_SECONDS)[1]
 
 
-def add_first_admin(gallery: Gallery, link: str, name: str, password: str) -> Account:
+def add_first_admin(context: SiteContext, link: str, name: str, password: str) -> Account:
     spent = InputError("this link has been used or has expired; sign in, or restart Eigenwatch for a new link")
-    with gallery.database.read() as connection:
+    with context.database.read() as connection:
         if not access.find_credential(connection, "link", link):
             raise spent
     hashed = hash_password(password)
-    with gallery.database.write() as connection:
+    with context.database.write() as connection:
         if access.list_admins(connection):
             raise spent
         user = access.insert_user(connection, name, "admin", hashed)
@@ -35,31 +35,31 @@ def add_first_admin(gallery: Gallery, link: str, name: str, password: str) -> Ac
     return user
 
 
-def add_user(gallery: Gallery, name: str, role: Role, password: str) -> Account:
+def add_user(context: SiteContext, name: str, role: Role, password: str) -> Account:
     hashed = hash_password(password)
-    with gallery.change() as change:
+    with context.change() as change:
         user = access.insert_user(change.connection, name, role, hashed)
         change.audit("add user", user.id)
     return user
 
 
-def set_password(gallery: Gallery, user: str, password: str) -> None:
+def set_password(context: SiteContext, user: str, password: str) -> None:
     hashed = hash_password(password)
-    with gallery.change() as change:
+    with context.change() as change:
         access.set_password_hash(change.connection, access.get_user(change.connection, user).id, hashed)
         access.clear_attempts(change.connection)  # whoever lost it has probably been guessing
         change.audit("set password", user)
 
 
-def remove_user(gallery: Gallery, user: str) -> None:
-    with gallery.change() as change:
+def remove_user(context: SiteContext, user: str) -> None:
+    with context.change() as change:
         access.delete_user(change.connection, user)
         change.audit("remove user", user)
 
 
-def add_token(gallery: Gallery, name: str, role: Role) -> tuple[Account, str]:
+def add_token(context: SiteContext, name: str, role: Role) -> tuple[Account, str]:
     """The token and its secret."""
-    with gallery.change() as change:
+    with context.change() as change:
         if access.token_named(change.connection, name):
             raise InputError(f"there is already a token named {clean_name(name)!r}")
         id, secret = access.issue(change.connection, "token", None, name=clean_name(name), role=role)
@@ -67,8 +67,8 @@ def add_token(gallery: Gallery, name: str, role: Role) -> tuple[Account, str]:
         return next(token for token in access.list_tokens(change.connection) if token.id == id), secret
 
 
-def remove_token(gallery: Gallery, id: str) -> None:
-    with gallery.change() as change:
+def remove_token(context: SiteContext, id: str) -> None:
+    with context.change() as change:
         if not access.revoke(change.connection, "token", id):
             raise NotFoundError("there is no such token")
         change.audit("remove token", id)

@@ -50,7 +50,7 @@ def create_app(backend: Backend) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.backend, app.state.feed = backend, Feed(backend.database)
-    app.state.lookalikes = Lookalikes(backend.gallery)
+    app.state.lookalikes = Lookalikes(backend.context)
     for kind in EXPECTED:
         app.add_exception_handler(kind, problem_response)
     for subject in SUBJECTS:

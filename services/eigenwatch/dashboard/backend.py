@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.context import SiteContext
 from eigenwatch.settings.dashboard import Dashboard
 from eigenwatch.storage.board import Board
 from eigenwatch.storage.database import Database
@@ -12,7 +12,7 @@ from eigenwatch.storage.database import Database
 
 @dataclass(frozen=True)
 class Backend:
-    gallery: Gallery
+    context: SiteContext
     board: Board
     folder: Path
     notice: Callable[[], str | None]
@@ -22,8 +22,8 @@ class Backend:
 
     @property
     def database(self) -> Database:
-        return self.gallery.database
+        return self.context.database
 
     @property
     def settings(self) -> Dashboard:
-        return self.gallery.settings.dashboard
+        return self.context.settings.dashboard

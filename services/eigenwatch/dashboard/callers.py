@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.context import SiteContext
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.storage.access import Credential, find_credential
 from eigenwatch.storage.database import Database
@@ -47,8 +47,8 @@ Site = Annotated[Backend, Depends(_backend)]
 Caller = Annotated[Credential, Depends(_caller)]
 
 
-async def _acting(site: Site, caller: Caller) -> Gallery:
-    return replace(site.gallery, actor=f"user {caller.owner}" if caller.owner else f"token {caller.id}")
+async def _acting(site: Site, caller: Caller) -> SiteContext:
+    return replace(site.context, actor=f"user {caller.owner}" if caller.owner else f"token {caller.id}")
 
 
 async def _admin(caller: Caller) -> None:
@@ -56,7 +56,7 @@ async def _admin(caller: Caller) -> None:
         raise HTTPException(403, ADMINS_ONLY)
 
 
-Acting = Annotated[Gallery, Depends(_acting)]
-"""The gallery, with the caller as the audit log's actor."""
+Acting = Annotated[SiteContext, Depends(_acting)]
+"""The site's context, with the caller as the audit log's actor."""
 FOR_ADMINS = [Depends(_admin)]
 """For what a viewer may not even read. The guard already keeps viewers from changing anything."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.context import SiteContext
 from eigenwatch.actions.current import require_model
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.learning.model import Model
@@ -22,8 +22,8 @@ NEIGHBOURS = 16
 class Lookalikes:
     """Reading a full buffer takes seconds, so that happens beside requests. Only ids are remembered."""
 
-    def __init__(self, gallery: Gallery) -> None:
-        self._gallery = gallery
+    def __init__(self, context: SiteContext) -> None:
+        self._context = context
         self._leaders: dict[str, str] = {}
         self._worker: threading.Thread | None = None
         self._resting_until = 0.0
@@ -43,9 +43,9 @@ class Lookalikes:
     def _regroup(self, ids: Sequence[str]) -> None:
         began, leaders = time.monotonic(), {id: id for id in ids}
         with contextlib.suppress(EigenwatchError):  # the next request tries again
-            with self._gallery.database.read() as connection:
-                model = require_model(connection, self._gallery.settings.false_name_rate).model
-            entries = [e for e in self._gallery.buffer.entries() if e.id in leaders and e.encoder == model.encoder]
+            with self._context.database.read() as connection:
+                model = require_model(connection, self._context.settings.false_name_rate).model
+            entries = [e for e in self._context.buffer.entries() if e.id in leaders and e.encoder == model.encoder]
             for group in groups(model, entries):
                 leaders |= dict.fromkeys(group, group[0])
             self._leaders = leaders

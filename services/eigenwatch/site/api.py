@@ -50,7 +50,7 @@ class Site:
         self.folder = site_folder(folder)
         self.settings = load_settings(self.folder, settings)
         self.parts = Parts(self.folder, self.settings)
-        self._gallery = self.parts.gallery
+        self._context = self.parts.context
 
     def __enter__(self) -> "Site":
         return self
@@ -75,8 +75,8 @@ class Site:
             files = given_files(map(Path, paths))
             photos = [Submission(clean_name(name), str(file), file) for file in files]
         done = iter(range(1, len(photos) + 1))
-        result = enrolment.enrol(self._gallery, photos, lambda: progress(next(done) / len(photos)))
-        rejudge(self._gallery)
+        result = enrolment.enrol(self._context, photos, lambda: progress(next(done) / len(photos)))
+        rejudge(self._context)
         return result
 
     def identify(
@@ -85,7 +85,7 @@ class Site:
         """Each face in these photos or folders. With `keep` they join the unlabelled buffer."""
         yield from identify(self.parts, [Path(path) for path in paths], keep, progress)
         if keep:
-            keep_up(self._gallery)
+            keep_up(self._context)
 
     def scan(
         self,
@@ -105,7 +105,7 @@ class Site:
         options = ScanOptions(camera and clean_name(camera), start, keep, target, small)
         result = scan(self.parts, [Path(video) for video in videos], options, stop or threading.Event(), progress)
         if keep:
-            keep_up(self._gallery)
+            keep_up(self._context)
         return result
 
     def run(
@@ -144,9 +144,9 @@ class Site:
                 entries += photo.entries
                 if photo.problem:
                     skipped(Skipped(photo.file, photo.problem))
-        forget_overdue(self._gallery)
-        result = run_retrain(self._gallery, entries)
-        rejudge(self._gallery)
+        forget_overdue(self._context)
+        result = run_retrain(self._context, entries)
+        rejudge(self._context)
         return result
 
     def models(self) -> list[ModelInfo]:
@@ -156,8 +156,8 @@ class Site:
 
     def rollback(self, version: int | None = None) -> int:
         """Undoes the latest retrain, or goes back to a version. Returns the version that this publishes."""
-        published = roll_back(self._gallery, version)
-        rejudge(self._gallery)
+        published = roll_back(self._context, version)
+        rejudge(self._context)
         return published
 
     def people(self) -> list[Person]:
@@ -184,23 +184,23 @@ class Site:
 
     def export(self, name: str, file: IO[bytes]) -> None:
         """Writes all that is held about a person as a zip."""
-        export_person(self._gallery, self.person(name).id, file)
+        export_person(self._context, self.person(name).id, file)
 
     def forget(self, name: str) -> None:
         """Erases a person from every store, then retrains so that the others lose nothing by it."""
         try:
             person = self.person(name)
         except InputError:
-            forget_overdue(self._gallery)  # the name is gone by the time that most erasures can be interrupted
+            forget_overdue(self._context)  # the name is gone by the time that most erasures can be interrupted
             forget_outside(self.parts)
             raise
-        forget(self._gallery, person.id)
+        forget(self._context, person.id)
         try:
             forget_outside(self.parts, person.name)
         finally:
             with contextlib.suppress(EigenwatchError):  # the site's erasure is complete, and the schedule will catch up
-                run_retrain(self._gallery, scheduled=True)
-                rejudge(self._gallery)
+                run_retrain(self._context, scheduled=True)
+                rejudge(self._context)
 
     def install_weights(self, source: PathLike | None = None, *, built_in: bool = False) -> int:
         """Moves the site to a folder of weights, the default ones or the built-in stack. Returns the version."""
@@ -211,4 +211,4 @@ class Site:
             except UnavailableError as error:
                 raise UnavailableError(f"{error}. Fetch the weights elsewhere, and give their folder") from None
             self.parts.adopt(stack)
-            return reencode(self._gallery, stack)
+            return reencode(self._context, stack)

@@ -51,7 +51,7 @@ def back_up(parts: Parts, target: Path, *, overwrite: bool = False) -> Contents:
             with parts.database.read() as source, copy.write() as connection:
                 replace_rows(source, connection, tables_of(connection).keys() - {"leases"})
             if parts.settings.cluster:
-                copy_buffer(parts.gallery.buffer, SqlBuffer(copy))
+                copy_buffer(parts.context.buffer, SqlBuffer(copy))
             contents = Contents.of(copy)
         files = [parts.folder / SETTINGS_FILE, *parts.folder.glob("weights/*/*")]
         members = {path.relative_to(parts.folder).as_posix(): path for path in files if path.is_file()}
@@ -59,7 +59,7 @@ def back_up(parts: Parts, target: Path, *, overwrite: bool = False) -> Contents:
         write_backup(target, manifest, members | {DATABASE_FILE: file})
     try:
         with parts.database.write() as connection:
-            log_action(connection, parts.gallery.actor, "backup", f"model {contents.model}")
+            log_action(connection, parts.context.actor, "backup", f"model {contents.model}")
     except UnavailableError as error:  # a site whose disk is full needs its backup most
         log.warning("The backup is whole, but missing from the audit log: %s", error)
     return contents

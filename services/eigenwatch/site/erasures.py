@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.context import SiteContext
 from eigenwatch.actions.forgetting import drop_buried_from_buffer, forget_overdue
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.models import current_model
@@ -26,9 +26,9 @@ def erasures_of(connection: Connection) -> Erasures:
     return Erasures(people, visits)
 
 
-def repeat_erasures(gallery: Gallery, erasures: Erasures) -> int:
+def repeat_erasures(context: SiteContext, erasures: Erasures) -> int:
     """Returns how many people that removed."""
-    with gallery.change() as change:
+    with context.change() as change:
         connection = change.connection
         known = buried(connection, erasures.people)
         # One who is merged in the backup lives on there under their successor's id.
@@ -36,8 +36,8 @@ def repeat_erasures(gallery: Gallery, erasures: Erasures) -> int:
         enrolled = names_of(connection, people).keys()
         bury(connection, "person", enrolled, finished=False)
         bury(connection, "person", people - enrolled)
-    forget_overdue(gallery)
-    with gallery.change() as change:
+    forget_overdue(context)
+    with context.change() as change:
         connection = change.connection
         visits = erasures.visits - buried(connection, erasures.visits).keys()
         change.ledger.erase(visits)
@@ -47,5 +47,5 @@ def repeat_erasures(gallery: Gallery, erasures: Erasures) -> int:
         # Somebody enrolled after the backup may be in its eigenspaces all the same, as a stranger.
         if (dropped or people - enrolled) and (model := current_model(connection)):
             change.start_afresh("forget", "a person was forgotten", model.encoder)
-    drop_buried_from_buffer(gallery)
+    drop_buried_from_buffer(context)
     return len(enrolled)

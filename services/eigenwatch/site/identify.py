@@ -56,7 +56,7 @@ def identify(
 ) -> Iterator[IdentifiedFace | Skipped]:
     for batch in judged_batches(parts, paths, progress, entries=keep):
         kept = (kept for photo in batch for kept in photo.entries)
-        parts.gallery.buffer.put(each for each in kept if each[0].person or parts.settings.keep.unknown_people)
+        parts.context.buffer.put(each for each in kept if each[0].person or parts.settings.keep.unknown_people)
         with parts.database.read() as connection:
             names = names_of(connection, {each.person for photo in batch for each in photo.judgements if each.person})
         for photo in batch:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.context import SiteContext
 from eigenwatch.actions.current import CurrentModel
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.settings import SETTINGS_FILE, Camera, Settings
@@ -37,7 +37,7 @@ class Parts:
         self.database, self.board = adapters.database, adapters.board
         self.weights = Weights(folder, settings)
         actor = f"uid {os.getuid()}" if hasattr(os, "getuid") else "local user"
-        self.gallery = Gallery(self.database, adapters.buffer, settings, self.stack, adapters.announce, actor)
+        self.context = SiteContext(self.database, adapters.buffer, settings, self.stack, adapters.announce, actor)
         self.may_fall_back = True
         """Whether a new site that cannot get weights may start on the built-in stack."""
         self._stack: Stack | None = None
@@ -56,7 +56,7 @@ class Parts:
 
     def adopt(self, stack: Stack) -> None:
         """Uses this stack from now on. A site without a model gets its first."""
-        with self.gallery.change() as change:
+        with self.context.change() as change:
             if current_model(change.connection) is None:
                 change.start_afresh("first", "the site was created", stack.encoder.fingerprint)
         self._stack = stack

@@ -45,7 +45,7 @@ def restore(parts: Parts, source: Path, *, replace: bool = False) -> Restored:
     """All or nothing. Without `replace`, only into a site that holds nothing."""
     with tempfile.TemporaryDirectory(prefix="eigenwatch-restore-") as name:
         manifest = read_backup(source, folder := Path(name))
-        buffered = {slot.id for slot in parts.gallery.buffer.slots()}
+        buffered = {slot.id for slot in parts.context.buffer.slots()}
         with parts.database.read() as connection:
             if not replace:
                 _refuse_to_destroy(connection, len(buffered))
@@ -53,22 +53,22 @@ def restore(parts: Parts, source: Path, *, replace: bool = False) -> Restored:
         staged = Parts(folder, parts.settings.model_copy(update={"cluster": None}))
         staged.may_fall_back = False
         with contextlib.closing(staged.adapters):
-            forgotten = repeat_erasures(staged.gallery, erasures)
-            restored = {slot.id for slot in staged.gallery.buffer.slots()}
+            forgotten = repeat_erasures(staged.context, erasures)
+            restored = {slot.id for slot in staged.context.buffer.slots()}
             with contextlib.ExitStack() as undo:
                 _add_weights(folder, parts.folder, undo)
                 spare = _add_settings(folder, parts.folder, manifest, undo)
                 if not parts.settings.cluster:
                     _disown_cameras(staged, {camera.name for camera in load_settings(parts.folder).cameras})
                 if parts.settings.cluster:  # Redis cannot join the transaction, so it is added to first
-                    undo.callback(parts.gallery.buffer.remove, restored - buffered)
-                    copy_buffer(staged.gallery.buffer, parts.gallery.buffer)
+                    undo.callback(parts.context.buffer.remove, restored - buffered)
+                    copy_buffer(staged.context.buffer, parts.context.buffer)
                 version = _swap(staged, parts, erasures, replace)
                 undo.pop_all()
             contents = Contents(**vars(Contents.of(staged.database)) | {"model": version})
     parts.adapters.announce(version)
     try:
-        parts.gallery.buffer.remove(buffered - restored)
+        parts.context.buffer.remove(buffered - restored)
         if parts.settings.cameras:
             parts.seed_cameras()
         if replace:
@@ -106,7 +106,7 @@ def _swap(staged: Parts, parts: Parts, erasures: Erasures, replace: bool) -> int
             target.execute(audit.insert(), actions)
         if version:
             _publish_after(target, version)
-        log_action(target, parts.gallery.actor, "restore", f"model {current_version(target)}")
+        log_action(target, parts.context.actor, "restore", f"model {current_version(target)}")
         return current_version(target)
 
 

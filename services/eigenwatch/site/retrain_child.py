@@ -35,7 +35,7 @@ def main() -> None:
         os.nice(5)  # naming comes first
     parts = Parts(folder, settings)
     try:
-        run_retrain(parts.gallery, scheduled=scheduled)
+        run_retrain(parts.context, scheduled=scheduled)
     except EigenwatchError as error:
         sys.exit(f"retrain: {error}")
     finally:

@@ -76,7 +76,7 @@ def play_recordings(
     with Runtime(MemoryBus()) as runtime:
         runtime.give_up.set()  # somebody is waiting: a full disk is an error, not something to sit out
         runtime.consume("record", "visits", [collect])
-        arguments = stack.encoder, parts.current_model(), parts.gallery.buffer if keep else None
+        arguments = stack.encoder, parts.current_model(), parts.context.buffer if keep else None
         workers = range(min(len(by_camera), CORES))
         runtime.consume("recognize", "faces", [Recognize(*arguments, settings.keep.unknown_people) for _ in workers])
         runtime.consume("detect", "frames", [Detect(stack, trace, early=False) for _ in workers])

@@ -54,19 +54,19 @@ class Services:
 
     def _start_retrain(self) -> None:
         parts = self._parts
-        self._runtime.background("retrain", Retrain(parts.gallery, partial(spawn_retrain, parts)).run)
+        self._runtime.background("retrain", Retrain(parts.context, partial(spawn_retrain, parts)).run)
 
     def _start_record(self) -> None:
         parts = self._parts
         self._record = Record(parts.database, parts.settings.keep.unknown_people)
-        self._runtime.every("upkeep", UPKEEP_SECONDS, partial(keep_up, replace(parts.gallery, actor="upkeep")))
+        self._runtime.every("upkeep", UPKEEP_SECONDS, partial(keep_up, replace(parts.context, actor="upkeep")))
         self._runtime.consume("record", "visits", [self._record])
 
     def _start_recognize(self) -> None:
         parts = self._parts
         self._current = current = parts.current_model()
         parts.adapters.follow_models(self._runtime, current.refresh)
-        arguments = parts.stack().encoder, current, parts.gallery.buffer, parts.settings.keep.unknown_people
+        arguments = parts.stack().encoder, current, parts.context.buffer, parts.settings.keep.unknown_people
         self._runtime.consume("recognize", "faces", [Recognize(*arguments) for _ in range(WORKERS)])
 
     def _start_detect(self) -> None:

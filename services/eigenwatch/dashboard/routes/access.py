@@ -45,19 +45,19 @@ def list_users(site: Site) -> Any:
 
 
 @router.post("/users", response_model=Account, status_code=201)
-def add_user(given: NewUser, gallery: Acting) -> Any:
-    return accounts.add_user(gallery, given.name, given.role, given.password)
+def add_user(given: NewUser, context: Acting) -> Any:
+    return accounts.add_user(context, given.name, given.role, given.password)
 
 
 @router.put("/users/{id}/password", status_code=204)
-def reset_password(id: str, given: NewPassword, gallery: Acting) -> None:
+def reset_password(id: str, given: NewPassword, context: Acting) -> None:
     """Signs the user out everywhere."""
-    accounts.set_password(gallery, id, given.password)
+    accounts.set_password(context, id, given.password)
 
 
 @router.delete("/users/{id}", status_code=204)
-def remove_user(id: str, gallery: Acting) -> None:
-    accounts.remove_user(gallery, id)
+def remove_user(id: str, context: Acting) -> None:
+    accounts.remove_user(context, id)
 
 
 @router.get("/tokens", response_model=Page[Account])
@@ -67,11 +67,11 @@ def list_tokens(site: Site) -> Any:
 
 
 @router.post("/tokens", response_model=IssuedToken, status_code=201)
-def add_token(given: NewToken, gallery: Acting) -> Any:
-    token, secret = accounts.add_token(gallery, given.name, given.role)
+def add_token(given: NewToken, context: Acting) -> Any:
+    token, secret = accounts.add_token(context, given.name, given.role)
     return vars(token) | {"token": secret}
 
 
 @router.delete("/tokens/{id}", status_code=204)
-def remove_token(id: str, gallery: Acting) -> None:
-    accounts.remove_token(gallery, id)
+def remove_token(id: str, context: Acting) -> None:
+    accounts.remove_token(context, id)

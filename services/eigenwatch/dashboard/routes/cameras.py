@@ -67,9 +67,9 @@ def list_cameras(site: Site, caller: Caller) -> Any:
 
 
 @router.post("", status_code=201)
-def add_camera(given: NewCamera, site: Site, gallery: Acting) -> Camera:
+def add_camera(given: NewCamera, site: Site, context: Acting) -> Camera:
     camera = _checked({}, given)
-    with gallery.change() as change:
+    with context.change() as change:
         if camera.name in [each.name for each in cameras.list_cameras(change.connection)]:
             raise InputError(f"there is already a camera named {camera.name!r}")
         cameras.save_camera(change.connection, camera)
@@ -78,8 +78,8 @@ def add_camera(given: NewCamera, site: Site, gallery: Acting) -> Camera:
 
 
 @router.patch("/{id}")
-def change_camera(id: str, given: CameraChange, site: Site, gallery: Acting) -> Camera:
-    with gallery.change() as change:
+def change_camera(id: str, given: CameraChange, site: Site, context: Acting) -> Camera:
+    with context.change() as change:
         camera = _checked(_stored(change.connection, id).model_dump(), given)
         cameras.save_camera(change.connection, camera)
         change.audit("save camera", camera.name)
@@ -87,9 +87,9 @@ def change_camera(id: str, given: CameraChange, site: Site, gallery: Acting) -> 
 
 
 @router.delete("/{id}", status_code=204)
-def remove_camera(id: str, gallery: Acting) -> None:
+def remove_camera(id: str, context: Acting) -> None:
     """Its visits stay."""
-    with gallery.change() as change:
+    with context.change() as change:
         cameras.remove_camera(change.connection, name := _stored(change.connection, id).name)
         change.audit("remove camera", name)
 

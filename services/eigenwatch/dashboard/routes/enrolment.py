@@ -41,7 +41,7 @@ class Enrolled(Shown):
 
 
 @router.post("/faces", response_model=Page[Face])
-def find_faces(photo: UploadFile, gallery: Acting) -> Any:
+def find_faces(photo: UploadFile, context: Acting) -> Any:
     """The faces in a photo, widest first, to choose `face` from. Nothing is stored."""
     faces = [
         Face(
@@ -49,7 +49,7 @@ def find_faces(photo: UploadFile, gallery: Acting) -> Any:
             picture=f"data:image/jpeg;base64,{base64.b64encode(face.crop.jpeg).decode()}",
             flaw=flaw(face.look.traits) or None,
         )
-        for face in faces_in(gallery.stack(), photo.file.read())
+        for face in faces_in(context.stack(), photo.file.read())
     ]
     return {"items": faces}
 
@@ -58,16 +58,16 @@ def find_faces(photo: UploadFile, gallery: Acting) -> Any:
 def enrol_person(
     name: Annotated[Text, Form()],
     photo: list[UploadFile],
-    gallery: Acting,
+    context: Acting,
     face: Annotated[Number | None, Form(description="Which face of a single photo, widest first, from 0.")] = None,
 ) -> Any:
     """Adds photos to the person with this name, who is enrolled if new. It fails only if every photo is refused."""
     if face is not None and photo[1:]:
         raise InputError("`face` chooses within one photo; send the others separately")
-    result = enrol(gallery, [Submission(clean_name(name), _file_name(each), each.file.read(), face) for each in photo])
+    result = enrol(context, [Submission(clean_name(name), _file_name(each), each.file.read(), face) for each in photo])
     if all(outcome.status == "refused" for outcome in result.photos):
         raise InputError("; ".join(f"{outcome.file}: {outcome.reason}" for outcome in result.photos))
-    with gallery.database.read() as connection:
+    with context.database.read() as connection:
         return {"person": id_of(connection, name), "model": result.model, "photos": result.photos}
 
 

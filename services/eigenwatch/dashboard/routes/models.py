@@ -81,10 +81,10 @@ def list_models(site: Site, limit: Limit = 50, after: Number | None = None) -> A
 
 
 @router.post("/models/rollback", response_model=Model)
-def roll_back_model(gallery: Acting, given: Rollback | None = None) -> Any:
+def roll_back_model(context: Acting, given: Rollback | None = None) -> Any:
     """Publishes what an earlier version had learned, with today's people and corrections."""
-    version = roll_back(gallery, given.version if given else None)
-    with gallery.database.read() as connection:
+    version = roll_back(context, given.version if given else None)
+    with context.database.read() as connection:
         return models.get_model(connection, version)
 
 
@@ -112,12 +112,12 @@ def list_refusals(site: Site, limit: Limit = 50) -> Any:
 @router.get("/retrain")
 def get_retraining(site: Site) -> Retraining:
     is_running = any("retrain" in process.services for process in process_statuses(site.board))
-    return Retraining(requested=is_retrain_requested(site.gallery), available=is_running)
+    return Retraining(requested=is_retrain_requested(site.context), available=is_running)
 
 
 @router.post("/retrain", status_code=202)
-def retrain_now(site: Site, gallery: Acting) -> Retraining:
-    request_retrain(gallery)
+def retrain_now(site: Site, context: Acting) -> Retraining:
+    request_retrain(context)
     return get_retraining(site)
 
 

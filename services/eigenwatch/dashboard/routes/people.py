@@ -76,35 +76,35 @@ def get_person(id: str, site: Site) -> Any:
 
 
 @router.patch("/{id}", status_code=204)
-def rename_person(id: str, given: Renaming, gallery: Acting) -> None:
-    editing.rename(gallery, id, given.name)
+def rename_person(id: str, given: Renaming, context: Acting) -> None:
+    editing.rename(context, id, given.name)
 
 
 @router.delete("/{id}", status_code=204)
-def forget_person(id: str, gallery: Acting, site: Site) -> None:
+def forget_person(id: str, context: Acting, site: Site) -> None:
     """Erases the person from every store. This cannot be undone. After a 503, send it again to finish."""
-    with gallery.database.read() as connection:
+    with context.database.read() as connection:
         was_interrupted, name = id in unfinished(connection), people.names_of(connection, [id]).get(id)
     if was_interrupted:
-        forget_overdue(gallery)
+        forget_overdue(context)
     elif name:
-        forget(gallery, id)
+        forget(context, id)
     else:
         site.forget_outside(None)
         raise NotFoundError("there is no such person")
     with contextlib.suppress(UnavailableError):  # the site's erasure is complete, and the schedule will catch up
-        request_retrain(gallery)
+        request_retrain(context)
     site.forget_outside(name)
 
 
 @router.put("/{id}/consent", status_code=204)
-def set_consent(id: str, given: Consent, gallery: Acting) -> None:
-    editing.set_consent(gallery, id, given.consent or None, given.expires.timestamp() if given.expires else None)
+def set_consent(id: str, given: Consent, context: Acting) -> None:
+    editing.set_consent(context, id, given.consent or None, given.expires.timestamp() if given.expires else None)
 
 
 @router.post("/{id}/merge", status_code=204)
-def merge_person(id: str, given: Merger, gallery: Acting) -> None:
-    editing.merge(gallery, id, given.into)
+def merge_person(id: str, given: Merger, context: Acting) -> None:
+    editing.merge(context, id, given.into)
 
 
 @router.get(
@@ -113,12 +113,12 @@ def merge_person(id: str, given: Merger, gallery: Acting) -> None:
     response_class=StreamingResponse,
     responses={200: {"content": {"application/zip": {}}}},
 )
-def export(id: str, site: Site, gallery: Acting) -> StreamingResponse:
+def export(id: str, site: Site, context: Acting) -> StreamingResponse:
     """All that the site holds about the person."""
     name = quote(f"{file_name(get_person(id, site).name)}.zip", safe="")
     with contextlib.ExitStack() as stack:
         file = stack.enter_context(tempfile.TemporaryFile())
-        export_person(gallery, id, file)
+        export_person(context, id, file)
         stack.pop_all()
     disposition = f"attachment; filename=\"person.zip\"; filename*=UTF-8''{name}"
     headers = {"Content-Disposition": disposition, "Content-Length": str(file.tell())}
@@ -156,5 +156,5 @@ def sample_picture(id: str, sample: str, site: Site) -> Response:
 
 
 @router.delete("/{id}/samples/{sample}", status_code=204)
-def remove_sample(id: str, sample: str, gallery: Acting) -> None:
-    editing.remove_sample(gallery, id, sample)
+def remove_sample(id: str, sample: str, context: Acting) -> None:
+    editing.remove_sample(context, id, sample)

@@ -46,7 +46,7 @@ def get_session(site: Site, caller: Caller) -> Any:
 def sign_in(given: SignIn, site: Site, request: Request, response: Response) -> None:
     """Sets the cookie that the pages use. Scripts use an API token instead."""
     if given.link is not None:
-        user = accounts.add_first_admin(site.gallery, given.link, given.name, given.password)
+        user = accounts.add_first_admin(site.context, given.link, given.name, given.password)
     elif found := check_password(site.database, given.name, given.password, address_of(request)):
         user = found
     else:
@@ -63,14 +63,14 @@ def sign_out(site: Site, caller: Caller, request: Request, response: Response) -
 
 @router.put("/password", status_code=204)
 def change_password(
-    given: PasswordChange, site: Site, caller: Caller, gallery: Acting, request: Request, response: Response
+    given: PasswordChange, site: Site, caller: Caller, context: Acting, request: Request, response: Response
 ) -> None:
     """Signs the user out everywhere else."""
     if caller.owner is None:
         raise InputError("an API token has no password")
     if not check_password(site.database, caller.name or "", given.current, address_of(request)):
         raise InputError("that is not your current password")
-    accounts.set_password(gallery, caller.owner, given.password)
+    accounts.set_password(context, caller.owner, given.password)
     _begin(site, caller.owner, request, response)
 
 

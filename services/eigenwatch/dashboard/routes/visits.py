@@ -71,14 +71,14 @@ def list_visits(site: Site, wanted: Wanted, limit: Limit = 50, after: Cursor = N
 
 
 @router.get(".csv", response_class=StreamingResponse, responses={200: {"content": {"text/csv": {}}}})
-def export_visits(gallery: Acting, wanted: Wanted) -> StreamingResponse:
+def export_visits(context: Acting, wanted: Wanted) -> StreamingResponse:
     """Every matching visit, newest first."""
-    with gallery.change() as change:
+    with context.change() as change:
         change.audit("export", "visits")
 
     def chunks() -> Iterator[str]:
         yield "\ufeff"  # or Excel garbles accents
-        lines = visits.csv_lines(visits.all_visits(gallery.database, wanted))
+        lines = visits.csv_lines(visits.all_visits(context.database, wanted))
         while chunk := "".join(itertools.islice(lines, 1000)):
             yield chunk
 
@@ -87,21 +87,21 @@ def export_visits(gallery: Acting, wanted: Wanted) -> StreamingResponse:
 
 
 @router.post("/confirm")
-def confirm_visits(given: Confirmation, gallery: Acting) -> Confirmed:
+def confirm_visits(given: Confirmation, context: Acting) -> Confirmed:
     """Says who these visits are. Their faces become that person's samples."""
-    return Confirmed(person=corrections.confirm(gallery, given.visits, person=given.person, name=given.name))
+    return Confirmed(person=corrections.confirm(context, given.visits, person=given.person, name=given.name))
 
 
 @router.post("/reject", status_code=204)
-def reject_visits(given: Rejection, gallery: Acting) -> None:
+def reject_visits(given: Rejection, context: Acting) -> None:
     """Says that these visits are not this person."""
-    corrections.reject(gallery, given.visits, given.person)
+    corrections.reject(context, given.visits, given.person)
 
 
 @router.post("/dismiss", status_code=204)
-def dismiss_visits(given: Visits, gallery: Acting) -> None:
+def dismiss_visits(given: Visits, context: Acting) -> None:
     """Says that these visits are not faces, and erases them."""
-    corrections.dismiss(gallery, given.visits)
+    corrections.dismiss(context, given.visits)
 
 
 @router.get("/{id}")

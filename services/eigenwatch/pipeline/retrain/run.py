@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from eigenwatch.actions.context import Change, Gallery, sample_counts
+from eigenwatch.actions.context import Change, SiteContext, sample_counts
 from eigenwatch.actions.current import require_model
 from eigenwatch.actions.rollback import ROLLED_BACK_AT
 from eigenwatch.actions.schedule import RETRAINED_AT
@@ -42,36 +42,38 @@ class Retrained:
     record: dict[str, Any] = field(default_factory=dict)
 
 
-def run_retrain(gallery: Gallery, photos: Sequence[tuple[Entry, bytes]] = (), *, scheduled: bool = False) -> Retrained:
+def run_retrain(
+    context: SiteContext, photos: Sequence[tuple[Entry, bytes]] = (), *, scheduled: bool = False
+) -> Retrained:
     """`photos` are unlabelled faces to use beside the buffer."""
     for _ in range(ATTEMPTS):
-        if outcome := _attempt(gallery, photos, scheduled):
+        if outcome := _attempt(context, photos, scheduled):
             return outcome
     raise EigenwatchError("the site kept changing during the retrain; try again")
 
 
-def _attempt(gallery: Gallery, photos: Sequence[tuple[Entry, bytes]], scheduled: bool) -> Retrained | None:
-    began, settings = time.time(), gallery.settings
-    with gallery.database.read() as connection:
+def _attempt(context: SiteContext, photos: Sequence[tuple[Entry, bytes]], scheduled: bool) -> Retrained | None:
+    began, settings = time.time(), context.settings
+    with context.database.read() as connection:
         version = current_version(connection)
         current = require_model(connection, settings.false_name_rate)
         samples = active_samples(connection)
         since = get_state(connection, ROLLED_BACK_AT, 0) if scheduled else 0
     since = max(since, began - settings.keep.unknown_hours * 3600)
-    entries = {entry.id: entry for entry in gallery.buffer.entries() if entry.stored > since}
+    entries = {entry.id: entry for entry in context.buffer.entries() if entry.stored > since}
     entries |= {entry.id: entry for entry, _ in photos}
-    with gallery.database.read() as connection:
+    with context.database.read() as connection:
         gone = buried(connection, entries)
     entries = {id: entry for id, entry in entries.items() if entry.encoder == current.model.encoder and id not in gone}
     if not entries:
-        with gallery.database.write() as connection:
+        with context.database.write() as connection:
             set_state(connection, RETRAINED_AT, began)
         return Retrained(False, version, "there are no unlabelled faces to learn from yet")
     candidate = retrain(
         current.model, samples, [entry.sighting() for entry in entries.values()], settings.false_name_rate
     )
-    new = _with_crops(gallery, candidate, samples, {entry.id: crop for entry, crop in photos})
-    with gallery.change() as change:
+    new = _with_crops(context, candidate, samples, {entry.id: crop for entry, crop in photos})
+    with context.change() as change:
         connection = change.connection
         # Compare and set: any enrolment, correction, erasure or other retrain since has moved the version.
         if (
@@ -91,12 +93,12 @@ def _attempt(gallery: Gallery, photos: Sequence[tuple[Entry, bytes]], scheduled:
 
 
 def _with_crops(
-    gallery: Gallery, candidate: Candidate, samples: Sequence[Sample], crops: Mapping[str, bytes]
+    context: SiteContext, candidate: Candidate, samples: Sequence[Sample], crops: Mapping[str, bytes]
 ) -> list[tuple[Sample, bytes]]:
     """The newly learned samples. One whose visit has just left the buffer is not stored."""
     known = {(sample.person, sample.id) for sample in samples}
     new = [sample for sample in candidate.learned if candidate.accepted and (sample.person, sample.id) not in known]
-    return [(sample, crop) for sample in new if (crop := crops.get(sample.id) or gallery.buffer.crop(sample.id))]
+    return [(sample, crop) for sample in new if (crop := crops.get(sample.id) or context.buffer.crop(sample.id))]
 
 
 def _publish(

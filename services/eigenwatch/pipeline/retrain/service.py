@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from eigenwatch.actions.context import Gallery
+from eigenwatch.actions.context import SiteContext
 from eigenwatch.actions.rejudging import rejudge
 from eigenwatch.actions.rollback import ROLLED_BACK_AT
 from eigenwatch.actions.schedule import RETRAINED_AT, is_retrain_requested
@@ -26,9 +26,9 @@ REST = 10  # times as long as a retrain took, so that a busy site is not always 
 
 
 class Retrain:
-    def __init__(self, gallery: Gallery, spawn: Callable[[bool], "subprocess.Popen[bytes]"]) -> None:
+    def __init__(self, context: SiteContext, spawn: Callable[[bool], "subprocess.Popen[bytes]"]) -> None:
         """`spawn(scheduled)` starts a process that runs one retrain."""
-        self._gallery, self._spawn = gallery, spawn
+        self._context, self._spawn = context, spawn
         self._holder = secrets.token_hex(8)
         self._resting_until = self._failed_until = 0.0
         self._started = self._due_since = time.time()
@@ -37,11 +37,11 @@ class Retrain:
         problem = ""
         while not stop.wait(1):
             try:
-                rejudge(self._gallery)
+                rejudge(self._context)
                 if self._is_wanted() and self._claim():
                     try:
                         if self._is_wanted():  # another replica may have just done it
-                            self._retrain(not is_retrain_requested(self._gallery), stop)
+                            self._retrain(not is_retrain_requested(self._context), stop)
                     finally:
                         self._release()
                 problem = ""
@@ -51,15 +51,15 @@ class Retrain:
                 stop.wait(2)
 
     def _is_wanted(self) -> bool:
-        return time.monotonic() >= self._failed_until and (is_retrain_requested(self._gallery) or self._is_due())
+        return time.monotonic() >= self._failed_until and (is_retrain_requested(self._context) or self._is_due())
 
     def _is_due(self) -> bool:
-        schedule = self._gallery.settings.retrain
+        schedule = self._context.settings.retrain
         if not schedule.automatic or time.monotonic() < self._resting_until:
             return False
-        with self._gallery.database.read() as connection:
+        with self._context.database.read() as connection:
             last = max(get_state(connection, RETRAINED_AT, 0), get_state(connection, ROLLED_BACK_AT, 0))
-        buffer, now = self._gallery.buffer, time.time()
+        buffer, now = self._context.buffer, time.time()
         if not (arrived := buffer.count_since(last)):
             return False
         # A young site gains most, so it retrains whenever its buffer has doubled.
@@ -70,11 +70,11 @@ class Retrain:
         return not buffer.count_since(now - LULL) or now - self._due_since > 10 * LULL
 
     def _claim(self) -> bool:
-        with self._gallery.database.write() as connection:
+        with self._context.database.write() as connection:
             return leases.claim(connection, LEASE, self._holder, LEASE_SECONDS)
 
     def _release(self) -> None:
-        with self._gallery.database.write() as connection:
+        with self._context.database.write() as connection:
             leases.release(connection, LEASE, self._holder)
 
     def _retrain(self, scheduled: bool, stop: threading.Event) -> None:
@@ -101,5 +101,5 @@ class Retrain:
         metrics.RETRAINS.labels(outcome).inc()
 
     def _version(self) -> int:
-        with self._gallery.database.read() as connection:
+        with self._context.database.read() as connection:
             return current_version(connection)
