@@ -24,7 +24,7 @@ import numpy as np
 import psutil
 
 from benchmarks.measure import parser_for, table
-from eigenwatch.common.types import Look, Traits
+from eigenwatch.common.types import Embedding, Traits
 from eigenwatch.dashboard import accounts
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
@@ -49,15 +49,15 @@ def fill(site: Site, count: int) -> None:
     random, now = np.random.default_rng(0), time.time()
     faces = random.standard_normal((PEOPLE + STRANGERS, DIMENSIONS))
 
-    def look(who: int, camera: str = "") -> Look:
+    def embedding(who: int, camera: str = "") -> Embedding:
         vector = faces[who] + 0.6 * random.standard_normal(DIMENSIONS)
-        return Look((vector / np.linalg.norm(vector)).astype(np.float32), TRAITS, camera)
+        return Embedding((vector / np.linalg.norm(vector)).astype(np.float32), TRAITS, camera)
 
     with site.parts.context.change() as change:
         people = [ensure_person(change.connection, f"Person {number}") for number in range(PEOPLE)]
         for who, number in itertools.product(range(PEOPLE), range(10)):
             origin: Any = "learned" if number else "enrolled"
-            save_sample(change.connection, Sample(f"{who}-{number}", people[who], look(who), origin), b"")
+            save_sample(change.connection, Sample(f"{who}-{number}", people[who], embedding(who), origin), b"")
         change.start_afresh("first", "made up", ENCODER)
         log_action(change.connection, "benchmark", "enrol", *people * 50)
     for first in range(0, count, 50_000):
@@ -71,7 +71,9 @@ def fill(site: Site, count: int) -> None:
     for row in rows[-MOST_ENTRIES:]:
         who = people.index(row["person"]) if row["person"] else PEOPLE + random.integers(STRANGERS)
         facts = {key: row[key] for key in ("id", "stored", "model", "person", "nearest")}
-        entries.append((Entry(encoder=ENCODER, looks=[look(who, row["camera"])], time=row["start"], **facts), b""))
+        entries.append(
+            (Entry(encoder=ENCODER, embeddings=[embedding(who, row["camera"])], time=row["start"], **facts), b"")
+        )
     site.parts.context.buffer.put(entries)
 
 

@@ -118,9 +118,9 @@ def time_crowd(product: Product, inputs: Inputs) -> Timings:
         face, missing = faces_in(site.stack, inputs.photos[0])[0], CROWD - len(site.people())
         with site.parts.context.change() as change:
             for number in range(missing):
-                look = replace(face.look, vector=unit(random.standard_normal(len(face.look.vector))))
+                embedding = replace(face.embedding, vector=unit(random.standard_normal(len(face.embedding.vector))))
                 person = ensure_person(change.connection, f"Person {number}")
-                save_sample(change.connection, Sample(person, person, look, "enrolled"), face.crop.jpeg)
+                save_sample(change.connection, Sample(person, person, embedding, "enrolled"), face.crop.jpeg)
             change.rebuild("enrol", "made up")
     photos = iter(inputs.photos[10:])
     yield "`enroll` of one more", typical(lambda: product("enroll", "--name", "The latest", next(photos)))

@@ -26,7 +26,7 @@ import psutil
 from benchmarks.measure import Product, parser_for, table
 from benchmarks.truth import PIXELS, pair_up, score
 from eigenwatch import Camera, Site
-from eigenwatch.common.types import Look
+from eigenwatch.common.types import Embedding
 from eigenwatch.storage.cameras import save_camera
 from eigenwatch.vision.faces import find_faces
 from eigenwatch.vision.quality import flaw
@@ -49,8 +49,8 @@ def first_recognisable(site: Site, video: Path, visit: dict) -> float | None:
                 for face in find_faces(
                     site.stack.detector, frame.to_ndarray(format="bgr24")[:, left : left + 4 * PIXELS]
                 ):
-                    look = Look(site.stack.encoder.encode(face.crop), face.traits, "door")
-                    if not flaw(face.traits) and model.judge([look]).person == person:
+                    embedding = Embedding(site.stack.encoder.encode(face.crop), face.traits, "door")
+                    if not flaw(face.traits) and model.judge([embedding]).person == person:
                         return frame.time
     return None
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from benchmarks.measure import parser_for, table
 from eigenwatch.common.parallel import in_parallel
-from eigenwatch.common.types import Look
+from eigenwatch.common.types import Embedding
 from eigenwatch.learning.evidence import Sample, Sighting
 from eigenwatch.learning.model import Model, build_model
 from eigenwatch.learning.retraining import retrain
@@ -30,8 +30,8 @@ from eigenwatch.vision.stack import Stack, built_in_stack, neural_stack
 RATE = 0.003
 PEERS = {"OpenCV": 0.363, "Frigate": 0.41}
 NIGHT_SCALE = 0.385  # makes an LFW face about 36 px wide
-Album = Mapping[str, Sequence[Look | None]]
-"""Each person's looks, with None for a photo that shows no usable face."""
+Album = Mapping[str, Sequence[Embedding | None]]
+"""Each person's embeddings, with None for a photo that shows no usable face."""
 
 
 @dataclass(frozen=True)
@@ -63,20 +63,20 @@ def at_night(pixels: np.ndarray, seed: int) -> np.ndarray:
     return cv2.imdecode(cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, 50])[1], cv2.IMREAD_COLOR)
 
 
-def central_look(stack: Stack, pixels: np.ndarray) -> Look | None:
+def central_embedding(stack: Stack, pixels: np.ndarray) -> Embedding | None:
     centre = np.array(pixels.shape[1::-1]) / 2
     faces = find_faces(stack.detector, pixels)
     face = min(faces, key=lambda f: np.hypot(*(np.add(f.box[:2], np.divide(f.box[2:], 2)) - centre)), default=None)
-    return Look(stack.encoder.encode(face.crop), face.traits) if face and not flaw(face.traits) else None
+    return Embedding(stack.encoder.encode(face.crop), face.traits) if face and not flaw(face.traits) else None
 
 
 def encode(stack: Stack, files: Sequence[Path], light: str) -> Album:
-    def look(index: int) -> Look | None:
+    def embedding(index: int) -> Embedding | None:
         pixels = read_photo(files[index]).pixels
-        return central_look(stack, at_night(pixels, index) if light == "night" else pixels)
+        return central_embedding(stack, at_night(pixels, index) if light == "night" else pixels)
 
     album = defaultdict(list)
-    for file, found in zip(files, in_parallel(look, range(len(files))), strict=True):
+    for file, found in zip(files, in_parallel(embedding, range(len(files))), strict=True):
         album[file.parent.name].append(found)
     return dict(album)
 
@@ -93,24 +93,26 @@ class Split:
         self.samples = [Sample(name, name, portraits[name][order[name][0]], "enrolled") for name in people]
         self.traffic: list[Sighting] = []
         self.truth: dict[str, str] = {}
-        self.test: list[tuple[Look | None, str | None]] = []
+        self.test: list[tuple[Embedding | None, str | None]] = []
         for name, shuffled in order.items():
             photos = shuffled[1:] if name in people else shuffled[: 10 if name in regulars else 1]
             for place, photo in enumerate(photos):
-                look = albums[random.choice(case.seen_by)][name][photo]
+                embedding = albums[random.choice(case.seen_by)][name][photo]
                 if place >= len(photos) // 2:
-                    self.test.append((look, name if name in people else None))
-                elif look and not (case.only_strangers and name in people):
-                    self.traffic.append(Sighting(f"{name} {photo}", [look]))
+                    self.test.append((embedding, name if name in people else None))
+                elif embedding and not (case.only_strangers and name in people):
+                    self.traffic.append(Sighting(f"{name} {photo}", [embedding]))
                     self.truth[f"{name} {photo}"] = name
 
     def rates(self, model: Model) -> tuple[float, float]:
         """The percentage of enrolled people's photos named correctly, and of strangers' photos named."""
-        return self._rates(match.person for match in model.judge_all([[look] for look, _ in self.test if look]))
+        return self._rates(
+            match.person for match in model.judge_all([[embedding] for embedding, _ in self.test if embedding])
+        )
 
     def fixed_rates(self, cosine: float) -> tuple[float, float]:
-        templates = np.array([sample.look.vector for sample in self.samples])
-        scores = np.array([look.vector for look, _ in self.test if look]) @ templates.T
+        templates = np.array([sample.embedding.vector for sample in self.samples])
+        scores = np.array([embedding.vector for embedding, _ in self.test if embedding]) @ templates.T
         return self._rates(self.samples[row.argmax()].person if row.max() >= cosine else None for row in scores)
 
     def wrongly_learned(self, learned: Sequence[Sample]) -> int:
@@ -118,7 +120,7 @@ class Split:
 
     def _rates(self, answers: Iterable[str | None]) -> tuple[float, float]:
         answer = iter(answers)
-        said = [(next(answer) if look else None, person) for look, person in self.test]
+        said = [(next(answer) if embedding else None, person) for embedding, person in self.test]
         right = np.mean([name == person for name, person in said if person])
         return 100 * float(right), 100 * float(np.mean([name is not None for name, person in said if not person]))
 

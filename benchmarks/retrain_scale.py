@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from benchmarks.measure import parser_for, table
-from eigenwatch.common.types import Look, Traits
+from eigenwatch.common.types import Embedding, Traits
 from eigenwatch.learning.evidence import Sample, Sighting
 from eigenwatch.learning.model import build_model
 from eigenwatch.learning.retraining import retrain
@@ -35,21 +35,23 @@ class Crowd:
     def person(self) -> np.ndarray:
         return unit(self._scales * self._random.standard_normal(DIMENSIONS, np.float32))
 
-    def look(self, person: np.ndarray, camera: str = "", *, night: bool = False, noise: float = 0.73) -> Look:
+    def embedding(self, person: np.ndarray, camera: str = "", *, night: bool = False, noise: float = 0.73) -> Embedding:
         vector = person + noise * self.person()
         if night:
             vector += 1.1 * self.person() + 0.7 * self._darkness
-        return Look(unit(vector), NIGHT if night else CLEAR, camera)
+        return Embedding(unit(vector), NIGHT if night else CLEAR, camera)
 
     def visit(self, person: np.ndarray, camera: str = "door", *, night: bool = False) -> Sighting:
         """Three looks, which share most of their difference from the person."""
-        first = self.look(person, camera, night=night)
-        later = [Look(unit(first.vector + 0.4 * self.person()), first.traits, camera) for _ in range(2)]
+        first = self.embedding(person, camera, night=night)
+        later = [Embedding(unit(first.vector + 0.4 * self.person()), first.traits, camera) for _ in range(2)]
         self._count += 1
         return Sighting(f"visit {self._count}", [first, *later])
 
     def enrol(self, people: list[np.ndarray]) -> list[Sample]:
-        return [Sample(f"photo {n}", f"person {n}", self.look(person), "enrolled") for n, person in enumerate(people)]
+        return [
+            Sample(f"photo {n}", f"person {n}", self.embedding(person), "enrolled") for n, person in enumerate(people)
+        ]
 
 
 def unit(vector: np.ndarray) -> np.ndarray:
@@ -81,13 +83,13 @@ def matching(people: int, learned_each: int) -> tuple[float, ...]:
     crowd = Crowd()
     known = [crowd.person() for _ in range(people)]
     samples = crowd.enrol(known) + [
-        Sample(f"visit {n}", f"person {n % people}", crowd.look(known[n % people], "door"), "learned")
+        Sample(f"visit {n}", f"person {n % people}", crowd.embedding(known[n % people], "door"), "learned")
         for n in range(people * learned_each)
     ]
     start = time.perf_counter()
     model = build_model(ENCODER, samples, RATE, {})
-    building, looks = time.perf_counter() - start, crowd.visit(known[0]).looks
-    judging = statistics.median(timeit.repeat(lambda: model.judge(looks), number=1, repeat=500))
+    building, embeddings = time.perf_counter() - start, crowd.visit(known[0]).embeddings
+    judging = statistics.median(timeit.repeat(lambda: model.judge(embeddings), number=1, repeat=500))
     return people, people * learned_each, building, 1000 * judging
 
 

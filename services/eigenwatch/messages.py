@@ -44,7 +44,7 @@ class Region(msgspec.Struct, frozen=True):
 
 
 class Frame(CameraMessage, frozen=True, kw_only=True, tag="frame.1"):
-    """One look at a camera. With no regions it is a heartbeat: time passed and nothing moved."""
+    """One sampled frame of a camera. With no regions it is a heartbeat: time passed and nothing moved."""
 
     topic = "frames"
     index: int
@@ -62,7 +62,7 @@ class StreamEnd(CameraMessage, frozen=True, kw_only=True, tag="stream-end.1"):
 
 
 class Crop(msgspec.Struct, frozen=True):
-    """One aligned look at a face."""
+    """One aligned picture of a face."""
 
     frame: int
     box: Box

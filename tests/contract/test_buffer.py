@@ -2,7 +2,7 @@ import time
 
 import numpy as np
 
-from eigenwatch.common.types import Look, Traits
+from eigenwatch.common.types import Embedding, Traits
 from eigenwatch.settings.learning import Keep
 from eigenwatch.storage.buffer import Entry, trim
 
@@ -10,9 +10,9 @@ TRAITS = Traits(width=80, sharpness=0.5, brightness=120, turn=0.1, grey=False, c
 
 
 def entry(id, stored, camera="door", person=None):
-    looks = [Look(np.arange(8, dtype="f4"), TRAITS, camera)]
+    embeddings = [Embedding(np.arange(8, dtype="f4"), TRAITS, camera)]
     facts = {"encoder": "e", "model": 1, "person": person, "nearest": "n"}
-    return Entry(id=id, looks=looks, time=stored, stored=stored, **facts), f"crop of {id}".encode()
+    return Entry(id=id, embeddings=embeddings, time=stored, stored=stored, **facts), f"crop of {id}".encode()
 
 
 def test_entries_come_back_whole_and_oldest_first_in_another_process(adapters, reopen):
@@ -21,8 +21,8 @@ def test_entries_come_back_whole_and_oldest_first_in_another_process(adapters, r
     buffer = reopen().buffer
     assert [each.id for each in buffer.entries()] == [slot.id for slot in buffer.slots()] == ["c", "a", "b"]
     first, slot = next(iter(list(buffer.entries()))), buffer.slots()[0]
-    assert first.looks[0].vector.tolist() == list(range(8))
-    assert (first.looks[0].traits, first.stored) == (TRAITS, now - 5)
+    assert first.embeddings[0].vector.tolist() == list(range(8))
+    assert (first.embeddings[0].traits, first.stored) == (TRAITS, now - 5)
     assert (slot.camera, slot.group, slot.stored) == ("hall", "ann", now - 5)
     assert (buffer.crop("c"), buffer.crop("nobody")) == (b"crop of c", None)
     assert [buffer.count_since(since) for since in (0, now - 5, now)] == [3, 2, 0]

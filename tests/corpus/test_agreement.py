@@ -6,7 +6,7 @@ from eigenwatch.research.corpus.agreement import COPY, Faces, Strangers, agree
 STRANGERS = Strangers(0, 128**-0.5)
 
 
-def looks(person, count, seed=0):
+def embeddings(person, count, seed=0):
     vectors = np.random.default_rng(person).normal(size=128) + 0.7 * np.random.default_rng([person, seed, 1]).normal(
         size=(count, 128)
     )
@@ -24,31 +24,31 @@ def agreement(*groups):
 @pytest.mark.parametrize("count", [3, 10, 700])
 def test_the_person_in_most_photos_wins_over_a_larger_companion(count):
     companion = count * 2 // 3
-    found = agreement((looks(1, count), range(count), 1), (looks(2, companion), range(companion), 3))
+    found = agreement((embeddings(1, count), range(count), 1), (embeddings(2, companion), range(companion), 3))
     assert not found.contested
     assert found.scores[:count].min() > 3 > found.scores[count:].max()
 
 
 def test_copies_of_a_wrong_photo_do_not_outvote_the_person():
-    found = agreement((looks(1, 2), range(2), 1), (np.repeat(looks(2, 1), 5, 0), range(2, 7), 1))
+    found = agreement((embeddings(1, 2), range(2), 1), (np.repeat(embeddings(2, 1), 5, 0), range(2, 7), 1))
     assert found.scores[:2].min() > 3 > found.scores[2:].max()
 
 
 def test_two_people_who_recur_equally_are_contested_unless_one_is_always_behind():
-    assert agreement((looks(1, 3), range(3), 1), (looks(2, 3), range(3), 1.2)).contested
-    assert agreement((looks(1, 3), range(3), 1), (looks(2, 3), range(3, 6), 3)).contested
-    found = agreement((looks(1, 3), range(3), 1), (looks(2, 3), range(3), 3))
+    assert agreement((embeddings(1, 3), range(3), 1), (embeddings(2, 3), range(3), 1.2)).contested
+    assert agreement((embeddings(1, 3), range(3), 1), (embeddings(2, 3), range(3, 6), 3)).contested
+    found = agreement((embeddings(1, 3), range(3), 1), (embeddings(2, 3), range(3), 3))
     assert not found.contested
     assert found.scores[3:].min() > 3 > found.scores[:3].max()
 
 
 def test_strangers_agree_on_nobody():
-    assert agreement(*((looks(person, 1), [person], 1) for person in range(4))) is None
+    assert agreement(*((embeddings(person, 1), [person], 1) for person in range(4))) is None
 
 
 def test_a_strangers_score_is_in_standard_deviations():
-    crowd = np.concatenate([looks(person, 1) for person in range(10, 290)])
-    scores = agreement((looks(1, 20), range(20), 1), (crowd, range(20, 300), 1)).scores[20:]
+    crowd = np.concatenate([embeddings(person, 1) for person in range(10, 290)])
+    scores = agreement((embeddings(1, 20), range(20), 1), (crowd, range(20, 300), 1)).scores[20:]
     assert scores.mean() == pytest.approx(0, abs=0.2)
     assert scores.std() == pytest.approx(1, abs=0.15)
 

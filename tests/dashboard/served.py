@@ -78,17 +78,17 @@ class Served:
         """Stores and buffers a visit by the face in a photo. `judged` overrides the model's judgement."""
         id, start = f"{next(self._numbers):020x}", start or time.time()
         face = faces_in(self.parts.stack(), photo)[0]
-        look = replace(face.look, camera=camera)
+        embedding = replace(face.embedding, camera=camera)
         with self.parts.database.write() as connection:
             published = require_model(connection, self.site.settings.false_name_rate)
-            judgement = replace(published.judge([look]), **judged)
+            judgement = replace(published.judge([embedding]), **judged)
             track = {"id": id, "camera": camera, "connection": "1", "revision": 1, "beside": list(beside)}
             when = {"start": start, "end": start + 2, "ended": True, "moving": True}
-            crop = Crop(0, face.box, look.traits, face.crop)
+            crop = Crop(0, face.box, embedding.traits, face.crop)
             Ledger(connection, True).record(Visit(**track, **when, judgement=judgement, crop=crop))
         facts = {"model": judgement.model, "person": judgement.person, "nearest": judgement.nearest}
         facts |= {"encoder": published.model.encoder, "time": start, "stored": time.time(), "beside": list(beside)}
-        self.context.buffer.put([(Entry(id=id, looks=[look], **facts), face.crop.jpeg)])
+        self.context.buffer.put([(Entry(id=id, embeddings=[embedding], **facts), face.crop.jpeg)])
         return id
 
     def items(self, path, **query):

@@ -34,7 +34,7 @@ def test_the_crop_hardly_depends_on_how_the_face_is_framed(orl, degrees, zoom):
 
 
 def test_signers_are_steady_and_apart_and_a_printed_skull_is_no_face(test_data):
-    looks = []
+    embeddings = []
     for name in ("again", "night"):
         frames, vectors = video_frames(test_data / "data" / "video" / f"signer-{name}.mkv")[::5], []
         for frame in frames:
@@ -43,6 +43,6 @@ def test_signers_are_steady_and_apart_and_a_printed_skull_is_no_face(test_data):
                     assert same_face(face.box, (240, 40, 160, 170))
                     vectors.append(STACK.encoder.encode(cut_face(frame, STACK.detector.refine(frame, face)).crop))
         assert len(vectors) >= 0.9 * len(frames)
-        looks.append(np.array(vectors))
-    for own in looks:
-        assert (own[1:] * own[:-1]).sum(1).min() > STACK.encoder.same_track > (looks[0] @ looks[1].T).mean()
+        embeddings.append(np.array(vectors))
+    for own in embeddings:
+        assert (own[1:] * own[:-1]).sum(1).min() > STACK.encoder.same_track > (embeddings[0] @ embeddings[1].T).mean()

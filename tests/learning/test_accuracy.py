@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.naming import CASES, RATE, Case, Split, central_look, encode, run
-from eigenwatch.common.types import Look
+from benchmarks.naming import CASES, RATE, Case, Split, central_embedding, encode, run
+from eigenwatch.common.types import Embedding
 from eigenwatch.learning.evidence import Sample, Sighting
 from eigenwatch.learning.model import build_model
 from eigenwatch.learning.retraining import retrain
@@ -45,15 +45,17 @@ def signers(request, neural, test_data):
     """The encoder, and each of two people's looks from one camera in one room."""
     stack = neural if request.param == "neural" else built_in_stack()
 
-    def looks(clip):
+    def embeddings(clip):
         with av.open(str(test_data / f"data/video/signer-{clip}.mkv")) as video:
             frames = [frame.to_ndarray(format="bgr24") for n, frame in enumerate(video.decode(video=0)) if n % 8 == 0]
         faces = [
             max(found, key=lambda f: f.traits.confidence) for f in frames if (found := find_faces(stack.detector, f))
         ]
-        return [Look(stack.encoder.encode(face.crop), face.traits, "room") for face in faces]
+        return [Embedding(stack.encoder.encode(face.crop), face.traits, "room") for face in faces]
 
-    return stack.encoder.fingerprint, [[look for clip in clips for look in looks(clip)] for clips in SIGNERS]
+    return stack.encoder.fingerprint, [
+        [embedding for clip in clips for embedding in embeddings(clip)] for clips in SIGNERS
+    ]
 
 
 def retrained(encoder, samples, batches):
@@ -101,22 +103,24 @@ def test_twenty_retrains_on_fresh_traffic_do_not_drift(neural, albums, name):
 def test_pictures_that_fade_into_a_stranger_do_not_give_them_the_name(neural, lfw, albums, retrains):
     for own, other in zip(lfw[:6], lfw[6:12], strict=True):
         start, end = (read_photo(photos[0]).pixels for photos in (own, other))
-        fade = [central_look(neural, cv2.addWeighted(start, 1 - t, end, t, 0)) for t in np.linspace(0, 1, 16)]
-        sightings = [Sighting(str(n), [look]) for n, look in enumerate(fade) if look]
+        fade = [central_embedding(neural, cv2.addWeighted(start, 1 - t, end, t, 0)) for t in np.linspace(0, 1, 16)]
+        sightings = [Sighting(str(n), [embedding]) for n, embedding in enumerate(fade) if embedding]
         size = len(fade) // retrains
         batches = [sightings[at : at + size] for at in range(0, len(sightings), size)]
         model = retrained(neural.encoder.fingerprint, [Sample("photo", "Ann", fade[0], "enrolled")], batches)
-        assert not any(model.judge([look]).named for look in albums["day"][other[0].parent.name] if look)
+        assert not any(model.judge([embedding]).named for embedding in albums["day"][other[0].parent.name] if embedding)
 
 
 @pytest.mark.parametrize("enrolled", [0, 1])
 def test_whichever_frame_of_one_signer_is_enrolled_the_other_stays_unknown(signers, enrolled):
-    encoder, looks = signers
-    own, other = ([each[n : n + 3] for n in range(len(each))] for each in (looks[enrolled], looks[1 - enrolled]))
+    encoder, embeddings = signers
+    own, other = (
+        [each[n : n + 3] for n in range(len(each))] for each in (embeddings[enrolled], embeddings[1 - enrolled])
+    )
     all_day = [Sighting(str(n), visit) for n, visit in enumerate(other * 5 + own[::4])]
     named = []
-    for frame in looks[enrolled]:
-        samples = [Sample("frame", "signer", Look(frame.vector, frame.traits), "enrolled")]
+    for frame in embeddings[enrolled]:
+        samples = [Sample("frame", "signer", Embedding(frame.vector, frame.traits), "enrolled")]
         models = retrained(encoder, samples, []), retrained(encoder, samples, [all_day])
         for model in models:
             assert not any(match.named for match in model.judge_all(other + [visit[:1] for visit in other]))

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.retrain_scale import CLEAR, ENCODER, RATE, Crowd, unit
-from eigenwatch.common.types import Look
+from eigenwatch.common.types import Embedding
 from eigenwatch.learning import retraining
 from eigenwatch.learning.evidence import Sample, Sighting
 from eigenwatch.learning.lesson import CAP
@@ -42,7 +42,7 @@ def test_any_small_site_gives_a_sound_and_repeatable_candidate(data, encoder):
     for person, night, origin in data.draw(st.lists(visits, max_size=12)):
         visit = crowd.visit(known[person], night=night)
         if origin:
-            samples.append(Sample(visit.id, f"person {data.draw(st.integers(0, 3))}", visit.looks[0], origin))
+            samples.append(Sample(visit.id, f"person {data.draw(st.integers(0, 3))}", visit.embeddings[0], origin))
         if data.draw(st.booleans()):
             sightings.append(replace(visit, moving=data.draw(st.booleans()), beside=["visit 1"]))
     first, second = trained(samples, sightings, encoder), trained(samples, sightings, encoder)
@@ -58,7 +58,7 @@ def test_a_few_dozen_visits_halve_the_missed_names(crowd):
     known = [crowd.person() for _ in range(10)]
     samples = crowd.enrol(known)
     candidate = trained(samples, [crowd.visit(known[n % 10] if n % 3 else crowd.person()) for n in range(50)])
-    hard = [[crowd.look(person, "door", noise=1.5)] for person in known * 50]
+    hard = [[crowd.embedding(person, "door", noise=1.5)] for person in known * 50]
     models = build_model(ENCODER, samples, RATE, {}), candidate.model
     before, after = (sum(not match.named for match in model.judge_all(hard)) for model in models)
     assert candidate.accepted
@@ -68,7 +68,7 @@ def test_a_few_dozen_visits_halve_the_missed_names(crowd):
 def test_clear_faces_are_capped_and_leave_room_for_the_night(crowd):
     ann = crowd.person()
     candidate = trained(crowd.enrol([ann]), [crowd.visit(ann, night=n % 2 == 0) for n in range(400)])
-    assert Counter(sample.look.traits.grey for sample in candidate.learned) == {False: CAP, True: CAP}
+    assert Counter(sample.embedding.traits.grey for sample in candidate.learned) == {False: CAP, True: CAP}
 
 
 def test_one_picture_seen_many_times_is_learned_once(crowd):
@@ -95,8 +95,8 @@ def test_the_operators_rulings_are_not_learned_over(crowd):
     ann = crowd.person()
     yes, no, other = crowd.visit(ann), crowd.visit(unit(ann + crowd.person())), crowd.visit(ann)
     rulings = [
-        Sample(yes.id, "person 0", yes.looks[0], "confirmed"),
-        Sample(no.id, "person 0", no.looks[0], "rejected"),
+        Sample(yes.id, "person 0", yes.embeddings[0], "confirmed"),
+        Sample(no.id, "person 0", no.embeddings[0], "rejected"),
     ]
     assert ids(trained(crowd.enrol([ann]) + rulings, [yes, no, other]).learned) == {other.id}
 
@@ -104,8 +104,8 @@ def test_the_operators_rulings_are_not_learned_over(crowd):
 def test_learned_samples_outlive_the_buffer_unless_they_are_wrong(crowd):
     ann = crowd.person()
     earlier = [
-        Sample("right", "person 0", crowd.look(ann, "door"), "learned"),
-        Sample("wrong", "person 0", crowd.look(crowd.person(), "door"), "learned"),
+        Sample("right", "person 0", crowd.embedding(ann, "door"), "learned"),
+        Sample("wrong", "person 0", crowd.embedding(crowd.person(), "door"), "learned"),
     ]
     candidate = trained(crowd.enrol([ann]) + earlier, [crowd.visit(crowd.person())])
     assert (candidate.accepted, ids(candidate.learned), candidate.record["dropped"]) == (True, {"right"}, 1)
@@ -113,10 +113,12 @@ def test_learned_samples_outlive_the_buffer_unless_they_are_wrong(crowd):
 
 def test_a_look_alike_who_comes_every_day_is_not_learned_on_a_lucky_visit(crowd):
     samples = crowd.enrol([ann := crowd.person()])
-    photo, other = samples[0].look.vector, crowd.person()
+    photo, other = samples[0].embedding.vector, crowd.person()
     neighbour = 0.36 * photo + 0.933 * unit(other - (other @ photo) * photo)
-    visits = [Sighting(str(n), [crowd.look(neighbour)]) for n in range(1500)]
-    assert any(match.named for match in build_model(ENCODER, samples, RATE, {}).judge_all([v.looks for v in visits]))
+    visits = [Sighting(str(n), [crowd.embedding(neighbour)]) for n in range(1500)]
+    assert any(
+        match.named for match in build_model(ENCODER, samples, RATE, {}).judge_all([v.embeddings for v in visits])
+    )
     learned = trained(samples, visits + [crowd.visit(ann) for _ in range(5)]).learned
     assert learned
     assert not ids(learned) & ids(visits)
@@ -124,10 +126,10 @@ def test_a_look_alike_who_comes_every_day_is_not_learned_on_a_lucky_visit(crowd)
 
 def test_a_regular_who_was_learned_by_mistake_is_unlearned_though_names_fall(crowd):
     samples = crowd.enrol([ann := crowd.person()])
-    photo, other = samples[0].look.vector, crowd.person()
+    photo, other = samples[0].embedding.vector, crowd.person()
     neighbour = 0.3 * photo + 0.954 * unit(other - (other @ photo) * photo)
     visits = [crowd.visit(neighbour) for _ in range(60)]
-    samples += [Sample(visit.id, "person 0", visit.looks[0], "learned") for visit in visits[:5]]
+    samples += [Sample(visit.id, "person 0", visit.embeddings[0], "learned") for visit in visits[:5]]
     candidate = trained(samples, visits + [crowd.visit(ann) for _ in range(5)])
     assert candidate.accepted
     assert candidate.record["named_before"] > 0.5
@@ -142,8 +144,8 @@ def test_a_slow_drift_does_not_walk_a_template_to_a_stranger(crowd):
         candidate = retrain(model, samples + learned, [crowd.visit(between) for _ in range(15)], RATE)
         if candidate.accepted:
             model, learned = candidate.model, candidate.learned
-    assert not any(model.judge(crowd.visit(stranger).looks).named for _ in range(50))
-    assert all(model.judge(crowd.visit(ann).looks).named for _ in range(50))
+    assert not any(model.judge(crowd.visit(stranger).embeddings).named for _ in range(50))
+    assert all(model.judge(crowd.visit(ann).embeddings).named for _ in range(50))
 
 
 @pytest.mark.parametrize("regulars", [1, 3])
@@ -169,7 +171,7 @@ def test_the_gate_refuses_a_candidate_that_loses_names(crowd, monkeypatch):
     good = trained(samples, [crowd.visit(person) for person in known * 10])
     learn = retraining.learn
     monkeypatch.setattr(retraining, "learn", lambda *inputs: replace(learn(*inputs), samples=[]))
-    hard = [Sighting(str(n), [crowd.look(known[n % 5], noise=1.5)]) for n in range(100)]
+    hard = [Sighting(str(n), [crowd.embedding(known[n % 5], noise=1.5)]) for n in range(100)]
     candidate = retrain(good.model, samples + good.learned, hard, RATE)
     assert not candidate.accepted
     assert "worse" in candidate.reason
@@ -177,11 +179,11 @@ def test_the_gate_refuses_a_candidate_that_loses_names(crowd, monkeypatch):
 
 def test_the_gate_refuses_a_candidate_that_gives_two_faces_in_a_frame_one_name(crowd, monkeypatch):
     samples = crowd.enrol([ann := crowd.person()])
-    photo, other = samples[0].look.vector, crowd.person()
+    photo, other = samples[0].embedding.vector, crowd.person()
     sister = 0.35 * photo + 0.937 * unit(other - (other @ photo) * photo)
     anns = [crowd.visit(ann) for _ in range(20)]
     sisters = [replace(crowd.visit(sister), beside=[visit.id]) for visit in anns]
-    poison = [Sample(visit.id, "person 0", visit.looks[0], "learned") for visit in sisters]
+    poison = [Sample(visit.id, "person 0", visit.embeddings[0], "learned") for visit in sisters]
     learn = retraining.learn
     monkeypatch.setattr(retraining, "learn", lambda *inputs: replace(learn(*inputs), samples=poison))
     candidate = trained(samples, anns + sisters)
@@ -192,12 +194,12 @@ def test_the_gate_refuses_a_candidate_that_gives_two_faces_in_a_frame_one_name(c
 def test_a_camera_on_which_everybody_looks_alike_is_corrected(crowd):
     glare = crowd.person()
 
-    def look():
-        return Look(unit(crowd.person() + 0.67 * glare), CLEAR, "glass door")
+    def embedding():
+        return Embedding(unit(crowd.person() + 0.67 * glare), CLEAR, "glass door")
 
-    samples = [Sample(str(n), str(n), look(), "enrolled") for n in range(2)]
-    candidate = trained(samples, [Sighting(f"visit {n}", [look()]) for n in range(500)])
-    strangers = [[look()] for _ in range(3000)]
+    samples = [Sample(str(n), str(n), embedding(), "enrolled") for n in range(2)]
+    candidate = trained(samples, [Sighting(f"visit {n}", [embedding()]) for n in range(500)])
+    strangers = [[embedding()] for _ in range(3000)]
     assert candidate.accepted
     assert "too ready" in candidate.reason
     assert np.mean([match.named for match in candidate.model.judge_all(strangers)]) <= RATE

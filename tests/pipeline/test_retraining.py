@@ -166,9 +166,14 @@ def test_a_busy_camera_or_a_regular_cannot_crowd_the_buffer(site, cast):
     buffer.remove([template.id])
     traffic = [("quiet", "bob")] * 5 + [("busy", "cy")] * 5 + [("busy", "ann")] * 200
     for number, (camera, person) in enumerate(traffic):
-        looks = [replace(template.looks[0], camera=camera)]
+        embeddings = [replace(template.embeddings[0], camera=camera)]
         buffer.put(
-            [(replace(template, id=f"{number:03}", looks=looks, person=person, stored=time.time()), bytes(9000))]
+            [
+                (
+                    replace(template, id=f"{number:03}", embeddings=embeddings, person=person, stored=time.time()),
+                    bytes(9000),
+                )
+            ]
         )
     trim(buffer, Keep(buffer_megabytes=0.2))
     slots = buffer.slots()

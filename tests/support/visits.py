@@ -41,7 +41,7 @@ def pass_by(site, photos, **changes):
     for photo in photos:
         face = faces_in(site.stack, photo)[0]
         visits += recognize.handle(
-            Faces(**_track(face.id, changes), crops=[Crop(0, face.box, face.look.traits, face.crop)])
+            Faces(**_track(face.id, changes), crops=[Crop(0, face.box, face.embedding.traits, face.crop)])
         )
     record(site, *visits)
     return visits

@@ -39,7 +39,7 @@ def traces(site, person):
         ).all()
     pictures = [*crops, *(row.crop for row in samples), *(row.portrait for row in samples if row.portrait)]
     pieces = [picture[start : start + 24] for picture in pictures for start in range(800, len(picture) - 100, 500)]
-    return [b"Forgettable", b"forgettable", *pieces, *(row.look[20:60] for row in samples)]
+    return [b"Forgettable", b"forgettable", *pieces, *(row.embedding[20:60] for row in samples)]
 
 
 def found_in_files(site, pieces):

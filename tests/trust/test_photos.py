@@ -86,12 +86,12 @@ def stack(request):
 @pytest.mark.parametrize("form", FORMS)
 def test_any_ordinary_form_of_a_photo_gives_the_same_face(stack, portrait, form):
     (clean,), (face,) = faces_in(stack, saved(portrait, quality=95)), faces_in(stack, FORMS[form](portrait))
-    assert face.look.vector @ clean.look.vector > 0.9
+    assert face.embedding.vector @ clean.embedding.vector > 0.9
 
 
 def test_our_own_crops_are_found_again(stack, portrait):
     (clean,) = faces_in(stack, saved(portrait))
-    assert faces_in(stack, clean.crop.jpeg)[0].look.vector @ clean.look.vector > 0.9
+    assert faces_in(stack, clean.crop.jpeg)[0].embedding.vector @ clean.embedding.vector > 0.9
 
 
 def test_a_box_is_in_the_files_own_pixels(stack, portrait):

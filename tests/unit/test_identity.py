@@ -26,7 +26,7 @@ def crop(stack, photo, width, detail=112):
 
 def follow(stack, *crops):
     following = Following("id", Track.begin(crops[0].box, 0))
-    return following, [admit(stack, following, each, 0.3 * look) for look, each in enumerate(crops)]
+    return following, [admit(stack, following, each, 0.3 * embedding) for embedding, each in enumerate(crops)]
 
 
 def test_a_face_that_comes_out_of_the_murk_is_not_somebody_else(stack, cast):

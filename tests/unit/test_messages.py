@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eigenwatch.common.codec import Picture, pack, unpack
-from eigenwatch.common.types import Look, Traits
+from eigenwatch.common.types import Embedding, Traits
 from eigenwatch.messages import TOPICS, Crop, Faces, Frame, Judgement, ModelPublished, Region, StreamEnd, Visit
 
 numbers = st.floats(allow_nan=False)
@@ -53,5 +53,7 @@ def test_a_picture_arrives_as_it_looked():
 
 
 def test_a_vector_arrives_exactly():
-    look = Look(np.random.default_rng(0).random(128, np.float32), Traits(60, 0.4, 100, 0.1, False, 0.9), "door")
-    assert np.array_equal(unpack(pack(look), Look).vector, look.vector)
+    embedding = Embedding(
+        np.random.default_rng(0).random(128, np.float32), Traits(60, 0.4, 100, 0.1, False, 0.9), "door"
+    )
+    assert np.array_equal(unpack(pack(embedding), Embedding).vector, embedding.vector)

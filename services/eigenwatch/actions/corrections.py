@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from eigenwatch.actions.context import Change, SiteContext
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.errors import InputError
-from eigenwatch.common.types import Look
+from eigenwatch.common.types import Embedding
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.messages import Judgement
 from eigenwatch.storage.people import ensure_person, get_person
@@ -28,10 +28,10 @@ def confirm(context: SiteContext, ids: Sequence[str], *, person: str | None = No
         for visit in [get_visit(connection, id) for id in ids]:
             connection.execute(samples.delete().where(samples.c.id == visit.id, samples.c.origin != "rejected"))
             if visit.id in faces:
-                look, crop = faces[visit.id]
-                save_sample(connection, Sample(visit.id, person, look, "confirmed"), crop)
+                embedding, crop = faces[visit.id]
+                save_sample(connection, Sample(visit.id, person, embedding, "confirmed"), crop)
                 if visit.person and visit.person != person:
-                    save_sample(connection, Sample(visit.id, visit.person, look, "rejected"), crop)
+                    save_sample(connection, Sample(visit.id, visit.person, embedding, "rejected"), crop)
             _revise(change, visit, person, "confirmed by an operator")
         _publish(context, change, "confirm", ids, "an operator named a visit")
     return person
@@ -47,8 +47,8 @@ def reject(context: SiteContext, ids: Sequence[str], person: str | None = None) 
             get_person(change.connection, wrong)
             change.connection.execute(samples.delete().where(samples.c.id == visit.id, samples.c.person == wrong))
             if visit.id in faces:
-                look, crop = faces[visit.id]
-                save_sample(change.connection, Sample(visit.id, wrong, look, "rejected"), crop)
+                embedding, crop = faces[visit.id]
+                save_sample(change.connection, Sample(visit.id, wrong, embedding, "rejected"), crop)
             if visit.person in (None, wrong):
                 _revise(change, visit, None, "an operator said that it is somebody else")
         _publish(context, change, "reject", ids, "an operator corrected a visit")
@@ -64,13 +64,13 @@ def dismiss(context: SiteContext, ids: Sequence[str]) -> None:
     context.buffer.remove(ids)
 
 
-def _faces(context: SiteContext, ids: Sequence[str]) -> dict[str, tuple[Look, bytes]]:
+def _faces(context: SiteContext, ids: Sequence[str]) -> dict[str, tuple[Embedding, bytes]]:
     """Of the visits whose picture is still kept, and is good enough to learn from."""
     with context.database.read() as connection:
         visits = [get_visit(connection, id) for id in ids]
         crops = [(visit, *visit_crop(connection, visit.id)) for visit in visits if visit.has_picture]
     return {
-        visit.id: (Look(context.stack().encoder.encode(Picture(jpeg).pixels), traits, visit.camera), jpeg)
+        visit.id: (Embedding(context.stack().encoder.encode(Picture(jpeg).pixels), traits, visit.camera), jpeg)
         for visit, jpeg, traits in crops
         if not flaw(traits)
     }

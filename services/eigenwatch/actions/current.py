@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from eigenwatch.common import metrics
 from eigenwatch.common.errors import EigenwatchError
-from eigenwatch.common.types import Look
+from eigenwatch.common.types import Embedding
 from eigenwatch.learning.model import Match, Model, build_model
 from eigenwatch.messages import Judgement
 from eigenwatch.storage.database import Database
@@ -31,8 +31,8 @@ class Published:
     version: int
     model: Model
 
-    def judge(self, looks: Sequence[Look]) -> Judgement:
-        return self.judgement(self.model.judge(looks))
+    def judge(self, embeddings: Sequence[Embedding]) -> Judgement:
+        return self.judgement(self.model.judge(embeddings))
 
     def judgement(self, match: Match) -> Judgement:
         return Judgement(

@@ -15,7 +15,7 @@ from eigenwatch.actions.portraits import PhotoFace, dominant, encoded, find_in, 
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import name_key, normal_form
 from eigenwatch.common.parallel import in_parallel
-from eigenwatch.common.types import Box, Look
+from eigenwatch.common.types import Box, Embedding
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.learning.model import Model
 from eigenwatch.storage import tables
@@ -140,44 +140,50 @@ def _take(
     change: Change, model: Model, known: Sequence[Sample], photos: list[_Examined]
 ) -> list[tuple[Outcome, Sample]]:
     keys = dict(change.connection.execute(select(tables.people.c.id, tables.people.c.name_key)).all())
-    theirs: dict[str, dict[str, Look]] = defaultdict(dict)
+    theirs: dict[str, dict[str, Embedding]] = defaultdict(dict)
     for sample in known:
-        theirs[keys[sample.person]][sample.id] = sample.look
+        theirs[keys[sample.person]][sample.id] = sample.embedding
     taken = []
     # The plainest photos first, so that they can tell which face is meant in the others.
     for outcome, faces, subject in sorted(photos, key=lambda photo: (len(photo.faces) > 1, photo.subject is None)):
-        looks = theirs[name_key(outcome.name)]
-        face = _matching(model, list(faces.values()), list(looks.values())) or subject
+        embeddings = theirs[name_key(outcome.name)]
+        face = _matching(model, list(faces.values()), list(embeddings.values())) or subject
         if face is None:
             outcome.reason = f"{len(faces)} faces, and none clearly the subject; crop it, or add a photo of them alone"
-        elif face.id in looks:
+        elif face.id in embeddings:
             outcome.status = "already enrolled"
         else:
-            looks[face.id], outcome.status = face.look, "taken"
+            embeddings[face.id], outcome.status = face.embedding, "taken"
             taken.append((outcome, face))
     people = ensure_people(change.connection, [outcome.name for outcome, _ in taken])
     pictured = [
-        Pictured(Sample(face.id, person, face.look, "enrolled"), face.crop.jpeg, outcome.file, face.portrait)
+        Pictured(Sample(face.id, person, face.embedding, "enrolled"), face.crop.jpeg, outcome.file, face.portrait)
         for (outcome, face), person in zip(taken, people, strict=True)
     ]
     save_samples(change.connection, pictured)
     return [(outcome, each.sample) for (outcome, _), each in zip(taken, pictured, strict=True)]
 
 
-def _matching(model: Model, faces: list[PhotoFace], looks: list[Look]) -> PhotoFace | None:
-    matching = [face for face in faces if model.same_person(face.look, looks).any()] if looks and faces[1:] else []
+def _matching(model: Model, faces: list[PhotoFace], embeddings: list[Embedding]) -> PhotoFace | None:
+    matching = (
+        [face for face in faces if model.same_person(face.embedding, embeddings).any()]
+        if embeddings and faces[1:]
+        else []
+    )
     return matching[0] if len(matching) == 1 else None
 
 
 def _warn_of_lookalikes(change: Change, model: Model, known: list[Sample], taken: list[tuple[Outcome, Sample]]) -> None:
     everyone = known + [sample for _, sample in taken]
-    vectors = np.array([sample.look.vector for sample in everyone])
+    vectors = np.array([sample.embedding.vector for sample in everyone])
     owners = np.unique([sample.person for sample in everyone], return_inverse=True)[1]
     for start in range(0, len(taken), 256):
         rows = slice(len(known) + start, len(known) + start + 256)
         closest = np.where(owners[rows, None] == owners, -2, vectors[rows] @ vectors.T).argmax(1)
         others = [everyone[index] for index in closest]
-        alike = model.same_in_pairs([sample.look for sample in everyone[rows]], [other.look for other in others])
+        alike = model.same_in_pairs(
+            [sample.embedding for sample in everyone[rows]], [other.embedding for other in others]
+        )
         for (outcome, sample), other, is_alike in zip(taken[start : start + 256], others, alike, strict=True):
             if is_alike and other.person != sample.person:
                 outcome.warning = f"looks like {names_of(change.connection, [other.person])[other.person]}"

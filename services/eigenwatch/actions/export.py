@@ -11,7 +11,7 @@ from sqlalchemy import select
 from eigenwatch.actions.context import SiteContext
 from eigenwatch.common.codec import unpack
 from eigenwatch.common.errors import NotFoundError
-from eigenwatch.common.types import Look
+from eigenwatch.common.types import Embedding
 from eigenwatch.storage.people import get_person
 from eigenwatch.storage.tables import samples
 from eigenwatch.storage.visits import VisitFilter, all_visits, csv_lines, iso_time, visit_crop
@@ -32,7 +32,7 @@ def export_person(context: SiteContext, id: str, file: IO[bytes]) -> None:
     }
     described = [
         {"id": row.id, "origin": row.origin, "created": iso_time(row.created), "file": row.file}
-        | {"vector": unpack(row.look, Look).vector.tolist()}
+        | {"vector": unpack(row.embedding, Embedding).vector.tolist()}
         for row in rows
     ]
     with zipfile.ZipFile(file, "w") as archive:

@@ -10,7 +10,7 @@ from eigenwatch.actions.context import SiteContext
 from eigenwatch.actions.current import require_model
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.errors import UnavailableError
-from eigenwatch.common.types import Look
+from eigenwatch.common.types import Embedding
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.storage import tombstones
 from eigenwatch.storage.database import batches
@@ -90,14 +90,14 @@ def _their_faces(context: SiteContext, person: str) -> set[str]:
     with context.database.read() as connection:
         known = active_samples(connection)
         model = require_model(connection, context.settings.false_name_rate).model
-    theirs = [sample.look for sample in known if sample.person == person and sample.origin != "rejected"]
+    theirs = [sample.embedding for sample in known if sample.person == person and sample.origin != "rejected"]
     found: set[str] = set()
     candidates = _unlabelled(context, known, model.encoder)
     while chunk := list(itertools.islice(candidates, 2000)):
-        best = [looks[0] for _, looks in chunk]
-        alike = [model.same_person(look, best) for look in theirs]
+        best = [embeddings[0] for _, embeddings in chunk]
+        alike = [model.same_person(embedding, best) for embedding in theirs]
         for index, ((id, _), match) in enumerate(
-            zip(chunk, model.judge_all([looks for _, looks in chunk]), strict=True)
+            zip(chunk, model.judge_all([embeddings for _, embeddings in chunk]), strict=True)
         ):
             is_close = match.nearest == person and match.score >= RESEMBLANCE * match.threshold
             if is_close or (not match.named and any(each[index] for each in alike)):
@@ -106,16 +106,18 @@ def _their_faces(context: SiteContext, person: str) -> set[str]:
         return found - {visit.id for visit in visits_by_id(connection, found) if visit.person not in (None, person)}
 
 
-def _unlabelled(context: SiteContext, known: Sequence[Sample], encoder: str) -> Iterator[tuple[str, Sequence[Look]]]:
+def _unlabelled(
+    context: SiteContext, known: Sequence[Sample], encoder: str
+) -> Iterator[tuple[str, Sequence[Embedding]]]:
     buffered = set()
     for entry in context.buffer.entries():
         if entry.encoder == encoder:
             buffered.add(entry.id)
-            yield entry.id, entry.looks
-    yield from ((sample.id, [sample.look]) for sample in known if sample.origin == "rejected")
+            yield entry.id, entry.embeddings
+    yield from ((sample.id, [sample.embedding]) for sample in known if sample.origin == "rejected")
     with context.database.read() as connection:
         unnamed = select(visits.c.id, visits.c.camera).join(crops).where(crops.c.named.is_(False))
         for id, camera in connection.execute(unnamed).all():
             if id not in buffered:
                 jpeg, traits = visit_crop(connection, id)
-                yield id, [Look(context.stack().encoder.encode(Picture(jpeg).pixels), traits, camera)]
+                yield id, [Embedding(context.stack().encoder.encode(Picture(jpeg).pixels), traits, camera)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import derived_id
-from eigenwatch.common.types import Box, Look
+from eigenwatch.common.types import Box, Embedding
 from eigenwatch.vision.detection import centre, resized
 from eigenwatch.vision.faces import Face, find_faces
 from eigenwatch.vision.photos import Photo, read_photo
@@ -22,7 +22,7 @@ EDGE = 0.02  # of a face's width: closer than this to the photo's edge, it is pr
 @dataclass(frozen=True)
 class PhotoFace:
     box: Box
-    look: Look
+    embedding: Embedding
     crop: Picture
     portrait: bytes | None = None
 
@@ -45,7 +45,7 @@ def find_in(stack: Stack, source: Path | bytes) -> tuple[Photo, list[Face]]:
 
 
 def encoded(stack: Stack, face: Face, portrait: bytes | None = None) -> PhotoFace:
-    return PhotoFace(face.box, Look(stack.encoder.encode(face.crop), face.traits), Picture(face.crop), portrait)
+    return PhotoFace(face.box, Embedding(stack.encoder.encode(face.crop), face.traits), Picture(face.crop), portrait)
 
 
 def dominant(photo: Photo, faces: Sequence[Face]) -> Face | None:

@@ -22,7 +22,7 @@ def rejudge(context: SiteContext) -> int:
             with context.database.read() as connection:
                 open_to_change = visits.c.id.in_(batch), visits.c.authority != "operator"
                 named = dict(connection.execute(select(visits.c.id, visits.c.person).where(*open_to_change)).all())
-            matches = dict(zip(named, published.model.judge_all([entries[id].looks for id in named]), strict=True))
+            matches = dict(zip(named, published.model.judge_all([entries[id].embeddings for id in named]), strict=True))
             if changed := [id for id in named if matches[id].person != named[id]]:
                 with context.change() as change:
                     if current_version(change.connection) != version:

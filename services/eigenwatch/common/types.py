@@ -32,7 +32,7 @@ class Traits(msgspec.Struct, frozen=True, gc=False):
     """The detector's, 0 to 1."""
 
 
-class Look(msgspec.Struct, frozen=True, gc=False):
+class Embedding(msgspec.Struct, frozen=True, gc=False):
     """One encoded face."""
 
     vector: np.ndarray

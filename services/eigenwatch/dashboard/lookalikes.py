@@ -56,11 +56,11 @@ def groups(model: Model, entries: Sequence[Entry]) -> Iterator[list[str]]:
     """Each face in a group matches the first, so no chain of resemblances joins two people."""
     if not entries:
         return
-    looks = [entry.looks[0] for entry in entries]
-    vectors = np.array([look.vector for look in looks])
+    embeddings = [entry.embeddings[0] for entry in entries]
+    vectors = np.array([embedding.vector for embedding in embeddings])
     similarity = vectors @ vectors.T
     is_free = np.ones(len(entries), bool)
-    for leader in np.argsort([-look.traits.width for look in looks], kind="stable"):
+    for leader in np.argsort([-embedding.traits.width for embedding in embeddings], kind="stable"):
         if not is_free[leader]:
             continue
         is_free[leader] = False
@@ -68,7 +68,7 @@ def groups(model: Model, entries: Sequence[Entry]) -> Iterator[list[str]]:
         others = others[np.argsort(-similarity[leader, others])]
         for start in range(0, len(others), NEIGHBOURS):  # the model is asked only while the nearest still match
             nearest = others[start : start + NEIGHBOURS]
-            same = nearest[model.same_person(looks[leader], [looks[index] for index in nearest])]
+            same = nearest[model.same_person(embeddings[leader], [embeddings[index] for index in nearest])]
             if not len(same):
                 break
             for index in same:

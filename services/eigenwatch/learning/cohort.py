@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenwatch.common.types import Floats, Look
+from eigenwatch.common.types import Embedding, Floats
 from eigenwatch.learning.conditions import Seen, domain
 from eigenwatch.learning.priors import Prior
 from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints
@@ -63,11 +63,11 @@ def spread_out(count: int, most: int) -> Ints:
     return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
-def even_sample(looks: Sequence[Look]) -> Ints:
+def even_sample(embeddings: Sequence[Embedding]) -> Ints:
     """Rows for a cohort. A busy camera does not crowd out a quiet one."""
     by_domain = defaultdict(list)
-    for row, look in enumerate(looks):
-        by_domain[domain(look)].append(row)
+    for row, embedding in enumerate(embeddings):
+        by_domain[domain(embedding)].append(row)
     chosen: list[Ints] = []
     room = IN_ALL
     for rows in sorted(by_domain.values(), key=len):

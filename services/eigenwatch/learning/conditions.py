@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenwatch.common.types import Floats, Look
+from eigenwatch.common.types import Embedding, Floats
 from eigenwatch.learning.self_training import Flags, Ints
 
 SOFT_WIDTHS = 72, 84  # pixels: under the first a face is wholly soft, and over the second not at all
@@ -18,7 +18,7 @@ POOR = 0.75  # the softness from which a sample may not dilute a person's clear 
 
 @dataclass(frozen=True)
 class Seen:
-    """Looks as columns."""
+    """Embeddings as columns."""
 
     vectors: Floats
     softness: Floats
@@ -26,33 +26,33 @@ class Seen:
     blur: Floats
     """0 to 1. Unlike softness it tells a bad face from a worse one."""
     detail: Floats
-    """What the look counts for among others of one visit."""
+    """What the embedding counts for among others of one visit."""
     filmed: Flags
     domains: Floats
     """One camera by day, the same by infrared, or a kind of photo."""
 
     @classmethod
-    def of(cls, looks: Sequence[Look]) -> "Seen":
-        width = np.array([look.traits.width for look in looks])
-        sharpness = np.array([look.traits.sharpness for look in looks])
-        filmed = np.array([bool(look.camera) for look in looks], bool)
+    def of(cls, embeddings: Sequence[Embedding]) -> "Seen":
+        width = np.array([embedding.traits.width for embedding in embeddings])
+        sharpness = np.array([embedding.traits.sharpness for embedding in embeddings])
+        filmed = np.array([bool(embedding.camera) for embedding in embeddings], bool)
         softness = np.maximum(np.interp(width, SOFT_WIDTHS, (1, 0)), np.interp(sharpness, SOFT_SHARPNESS, (1, 0)))
         blur = np.interp(sharpness, BLUR_SHARPNESS, (1, 0))
         return cls(
-            np.array([look.vector for look in looks], np.float32),
+            np.array([embedding.vector for embedding in embeddings], np.float32),
             np.maximum(softness, FILMED_SOFTNESS * filmed),
             blur,
             (1.2 - blur) * np.clip(width / FULL_WIDTH, 0.1, 1) ** 3,
             filmed,
-            np.array([domain(look) for look in looks], str),
+            np.array([domain(embedding) for embedding in embeddings], str),
         )
 
     def __getitem__(self, rows: Ints) -> "Seen":
         return Seen(*(column[rows] for column in vars(self).values()))
 
 
-def domain(look: Look) -> str:
-    light = "grey" if look.traits.grey else "colour"
-    if look.camera:
-        return f"{light} camera {look.camera}"
-    return f"{light} {'small' if look.traits.width < 55 else 'large'} photos"
+def domain(embedding: Embedding) -> str:
+    light = "grey" if embedding.traits.grey else "colour"
+    if embedding.camera:
+        return f"{light} camera {embedding.camera}"
+    return f"{light} {'small' if embedding.traits.width < 55 else 'large'} photos"

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenwatch.common.types import Floats, Look
+from eigenwatch.common.types import Embedding, Floats
 from eigenwatch.learning.conditions import Seen
 from eigenwatch.learning.priors import Prior
 from eigenwatch.learning.self_training import Flags, Ints
@@ -19,14 +19,14 @@ Arrays = Mapping[str, Any]
 CHUNK = 2048  # faces handled at a time, which bounds memory
 SAME_PERSON_RATE = 2e-5  # of pairs of different people
 RELIEF = 0.07  # of the discount, given back against a clear template: a soft face has fewer close look-alikes
-AGREEMENT = 3.0  # the score against a visit's first look under which a later one may be somebody else
+AGREEMENT = 3.0  # the score against a visit's first embedding under which a later one may be somebody else
 # Averaging keeps the directions in which faces vary most, and so widens strangers' scores.
 POOLING_GAIN = 0.27, 0.15  # for clear faces, and for soft ones, whose discount covers the rest
 
 
 @dataclass(frozen=True)
 class Faces:
-    """Projected faces, each one look or the mean of several."""
+    """Projected faces, each one embedding or the mean of several."""
 
     vectors: Floats
     """Unit length."""
@@ -36,7 +36,7 @@ class Faces:
     excess: Floats
     """Standard deviations that this face's score against a wholly soft one is discounted by."""
     early: Flags
-    """A single look from a camera, so that a verdict on more may follow."""
+    """A single crop from a camera, so that a verdict on more may follow."""
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -113,8 +113,8 @@ class Eigenspace:
         excess = seen.softness * self.excess[self.domain_rows(seen)]
         return Faces(vectors, np.ones(len(vectors)), seen.softness, excess, seen.filmed)
 
-    def faces(self, visits: Sequence[Sequence[Look]]) -> Faces:
-        """One face for each visit, from its first look and those that agree with it."""
+    def faces(self, visits: Sequence[Sequence[Embedding]]) -> Faces:
+        """One face for each visit, from its first embedding and those that agree with it."""
         if not visits:
             return Faces(self.centres[:0], np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0, bool))
         parts = [self._fused(visits[start : start + CHUNK]) for start in range(0, len(visits), CHUNK)]
@@ -145,16 +145,16 @@ class Eigenspace:
         """Cosines on a scale from 0, for different people, to 1."""
         return (cosines - self.mean) / (1 - self.mean)
 
-    def _fused(self, visits: Sequence[Sequence[Look]]) -> Faces:
-        seen = Seen.of([look for visit in visits for look in visit])
-        looks = self.project(seen)
-        if len(looks) == len(visits):
-            return looks
+    def _fused(self, visits: Sequence[Sequence[Embedding]]) -> Faces:
+        seen = Seen.of([embedding for visit in visits for embedding in visit])
+        embeddings = self.project(seen)
+        if len(embeddings) == len(visits):
+            return embeddings
         visit = np.repeat(np.arange(len(visits)), [len(each) for each in visits])
         first = np.searchsorted(visit, visit)
-        agrees = np.einsum("ij,ij->i", looks.probes(), self.templates(looks)[first]) > AGREEMENT
+        agrees = np.einsum("ij,ij->i", embeddings.probes(), self.templates(embeddings)[first]) > AGREEMENT
         agrees[first] = True
-        return looks[agrees].pooled(visit[agrees], seen.detail[agrees])
+        return embeddings[agrees].pooled(visit[agrees], seen.detail[agrees])
 
     @cached_property
     def _rows(self) -> dict[str, int]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from eigenwatch.common.types import Look
+from eigenwatch.common.types import Embedding
 from eigenwatch.learning.self_training import Ints
 
 Origin = Literal["enrolled", "confirmed", "learned", "rejected"]
@@ -20,7 +20,7 @@ class Sample:
     id: str
     """A sample that came from a visit has that visit's id."""
     person: str
-    look: Look
+    embedding: Embedding
     origin: Origin
     """`confirmed` is an operator's "yes"; `rejected` is their "not this person"."""
 
@@ -30,7 +30,7 @@ class Sighting:
     """An unlabelled visit, or a face in an unlabelled photo."""
 
     id: str
-    looks: Sequence[Look]
+    embeddings: Sequence[Embedding]
     """One to three, the best first."""
     time: float = 0
     moving: bool = True

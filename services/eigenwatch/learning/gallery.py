@@ -33,7 +33,7 @@ class Labelled:
     def of(cls, space: Eigenspace, samples: Sequence[Sample], people: Sequence[str]) -> "Labelled":
         number = {person: index for index, person in enumerate(people)}
         return cls(
-            space.faces([(sample.look,) for sample in samples]),
+            space.faces([(sample.embedding,) for sample in samples]),
             np.array([number[sample.person] for sample in samples], int),
             np.array([sample.origin for sample in samples], str),
         )

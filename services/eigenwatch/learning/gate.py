@@ -76,7 +76,7 @@ def try_out(
     space: Eigenspace, people: Sequence[str], samples: Sequence[Sample], sightings: Sequence[Sighting], rate: float
 ) -> Trial:
     """Judges each face with templates that were built without it, a quarter of the faces at a time."""
-    labelled, faces = Labelled.of(space, samples, people), space.faces([sighting.looks for sighting in sightings])
+    labelled, faces = Labelled.of(space, samples, people), space.faces([sighting.embeddings for sighting in sightings])
     folds, sample_folds = _folds(sightings), _folds(samples)
     sample_folds[labelled.origins == "enrolled"] = -1
     unenrolled = ~np.isin(labelled.people, labelled.people[labelled.origins == "enrolled"])

@@ -39,7 +39,7 @@ class Guards:
     ) -> None:
         self._space, self._gallery, self._people, self._rulings = space, gallery, people, rulings
         self._sightings = sightings
-        self.visits = space.faces([sighting.looks for sighting in sightings])
+        self.visits = space.faces([sighting.embeddings for sighting in sightings])
         self.verdicts = gallery.judge(self.visits)
         self.threshold = self._threshold()
 

@@ -36,7 +36,7 @@ class _Pool:
     given: Labelled
     visits: Faces
     firsts: Faces
-    """The look of each visit that would be kept."""
+    """The embedding of each visit that would be kept."""
     people: Ints
     support: Floats
     bonus: Floats
@@ -77,7 +77,7 @@ def learn(
         space,
         labelled[labelled.origins != "rejected"],
         guards.visits[rows],
-        space.faces([sighting.looks[:1] for sighting in passed]),
+        space.faces([sighting.embeddings[:1] for sighting in passed]),
         guards.verdicts.nearest[rows],
         guards.verdicts.support[rows],
         FRESHNESS * np.array([sighting.id not in earlier for sighting in passed]),
@@ -86,7 +86,7 @@ def learn(
     steps = self_train(lambda labels: _MeanTemplates(pool, labels), np.full(len(rows), UNLABELLED), ROUNDS, PER_ROUND)
     added = [step.added.tolist() for step in steps][1:]
     learned = [
-        Sample(passed[row].id, people[pool.people[row]], passed[row].looks[0], "learned")
+        Sample(passed[row].id, people[pool.people[row]], passed[row].embeddings[0], "learned")
         for each in added
         for row in each
     ]

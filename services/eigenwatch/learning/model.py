@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenwatch.common.types import Look
+from eigenwatch.common.types import Embedding
 from eigenwatch.learning.calibration import heeding_lookalikes
 from eigenwatch.learning.cohort import Cohort, even_sample
 from eigenwatch.learning.conditions import Seen
@@ -51,11 +51,11 @@ class Model:
         """The eigenspace in use. A model of nobody does not know how long the encoder's vectors are."""
         return self._space or Eigenspace.plain(prior_of(self.encoder, dimensions), dimensions)
 
-    def judge(self, looks: Sequence[Look]) -> Match:
-        """One verdict from all the looks at one face, the best first."""
-        return self.judge_all([looks])[0]
+    def judge(self, embeddings: Sequence[Embedding]) -> Match:
+        """One verdict from all the embeddings of one face, the best first."""
+        return self.judge_all([embeddings])[0]
 
-    def judge_all(self, faces: Sequence[Sequence[Look]]) -> list[Match]:
+    def judge_all(self, faces: Sequence[Sequence[Embedding]]) -> list[Match]:
         if not self._gallery or not self._space:
             return [Match(None, 0, 0, False, "nobody is enrolled")] * len(faces)
         matches = []
@@ -63,17 +63,17 @@ class Model:
             matches += self._matches(self._gallery.judge(self._space.faces(faces[start : start + CHUNK])))
         return matches
 
-    def same_person(self, look: Look, others: Sequence[Look]) -> Flags:
-        """For each of `others`, whether it is very likely the person in `look`."""
-        space = self.space(len(look.vector))
-        template = space.templates(space.faces([(look,)]))[0]
+    def same_person(self, embedding: Embedding, others: Sequence[Embedding]) -> Flags:
+        """For each of `others`, whether it is very likely the person in `embedding`."""
+        space = self.space(len(embedding.vector))
+        template = space.templates(space.faces([(embedding,)]))[0]
         same: Flags = space.faces([(other,) for other in others]).probes() @ template > space.same_person
         return same
 
-    def same_in_pairs(self, looks: Sequence[Look], others: Sequence[Look]) -> Flags:
+    def same_in_pairs(self, embeddings: Sequence[Embedding], others: Sequence[Embedding]) -> Flags:
         """As `same_person`, for each look and its one counterpart."""
-        space = self.space(len(looks[0].vector))
-        first, second = (space.faces([(look,) for look in each]) for each in (looks, others))
+        space = self.space(len(embeddings[0].vector))
+        first, second = (space.faces([(embedding,) for embedding in each]) for each in (embeddings, others))
         same: Flags = np.einsum("ij,ij->i", second.probes(), space.templates(first)) > space.same_person
         return same
 
@@ -97,10 +97,10 @@ def build_model(encoder: str, samples: Sequence[Sample], false_name_rate: float,
 
 
 def _first_eigenspace(encoder: str, samples: Sequence[Sample], people: Sequence[str]) -> Eigenspace:
-    prior, given = prior_of(encoder, len(samples[0].look.vector)), vouched(samples)
-    given = [given[row] for row in even_sample([sample.look for sample in given])]
+    prior, given = prior_of(encoder, len(samples[0].embedding.vector)), vouched(samples)
+    given = [given[row] for row in even_sample([sample.embedding for sample in given])]
     labels = np.searchsorted(people, [sample.person for sample in given])
-    cohort = Cohort.of(Seen.of([sample.look for sample in given]), labels, prior)
+    cohort = Cohort.of(Seen.of([sample.embedding for sample in given]), labels, prior)
     if not prior.centred:  # a mean taken from photos would be wrong for the cameras
         return heeding_lookalikes(Eigenspace.plain(prior, cohort.seen.vectors.shape[1]), cohort)
     return fit_eigenspace(cohort, prior)

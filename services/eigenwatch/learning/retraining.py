@@ -80,7 +80,7 @@ def _best_attempt(
     current: Model, people: Sequence[str], samples: Sequence[Sample], sightings: Sequence[Sighting], rate: float
 ) -> _Attempt:
     """Self-training in a refitted eigenspace. If that fails, or rests on little, in the current one too."""
-    dimensions = len(samples[0].look.vector)
+    dimensions = len(samples[0].embedding.vector)
     old, prior = current.space(dimensions), prior_of(current.encoder, dimensions)
     gallery = Gallery.build(old, Labelled.of(old, samples, people), rate)
     cohort = _cohort(old, gallery, prior, samples, sightings)
@@ -110,7 +110,7 @@ def _with_earlier(sightings: Sequence[Sighting], samples: Sequence[Sample]) -> l
     """Adds the samples whose visits have left the buffer, to be judged again and to serve as evidence."""
     buffered = {sighting.id for sighting in sightings}
     earlier = {
-        sample.id: Sighting(sample.id, (sample.look,), moving=sample.origin == "learned")
+        sample.id: Sighting(sample.id, (sample.embedding,), moving=sample.origin == "learned")
         for sample in samples
         if sample.origin != "enrolled" and sample.id not in buffered
     }
@@ -120,8 +120,10 @@ def _with_earlier(sightings: Sequence[Sighting], samples: Sequence[Sample]) -> l
 def _cohort(
     space: Eigenspace, gallery: Gallery, prior: Prior, samples: Sequence[Sample], sightings: Sequence[Sighting]
 ) -> Cohort:
-    looks = [sample.look for sample in vouched(samples)] + [each.looks[0] for each in sightings if each.moving]
-    seen = Seen.of([looks[row] for row in even_sample(looks)])
+    embeddings = [sample.embedding for sample in vouched(samples)] + [
+        each.embeddings[0] for each in sightings if each.moving
+    ]
+    seen = Seen.of([embeddings[row] for row in even_sample(embeddings)])
     verdicts = gallery.judge(space.project(seen))
     return Cohort.of(seen, np.where(verdicts.score > verdicts.threshold - LIKELY, verdicts.nearest, UNLABELLED), prior)
 
@@ -138,4 +140,6 @@ def _learned(samples: Sequence[Sample]) -> set[tuple[str, str]]:
 
 
 def _named_share(model: Model, sightings: Sequence[Sighting]) -> float:
-    return sum(match.named for match in model.judge_all([each.looks for each in sightings])) / max(1, len(sightings))
+    return sum(match.named for match in model.judge_all([each.embeddings for each in sightings])) / max(
+        1, len(sightings)
+    )

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import msgspec
 
-from eigenwatch.common.types import Look
+from eigenwatch.common.types import Embedding
 from eigenwatch.learning.evidence import Sighting
 from eigenwatch.settings.learning import Keep
 
@@ -19,7 +19,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     id: str
     """The visit's."""
     encoder: str
-    looks: list[Look]
+    embeddings: list[Embedding] = msgspec.field(name="looks")  # its name in stored entries
     time: float
     stored: float
     moving: bool = True
@@ -32,7 +32,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def camera(self) -> str:
-        return self.looks[0].camera
+        return self.embeddings[0].camera
 
     @property
     def group(self) -> str:
@@ -40,7 +40,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, gc=False):
         return self.person or f"near {self.nearest}"
 
     def sighting(self) -> Sighting:
-        return Sighting(self.id, self.looks, self.time, self.moving, self.beside)
+        return Sighting(self.id, self.embeddings, self.time, self.moving, self.beside)
 
 
 class Slot(NamedTuple):

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from eigenwatch.common.codec import pack, unpack
 from eigenwatch.common.errors import NotFoundError
-from eigenwatch.common.types import Look
+from eigenwatch.common.types import Embedding
 from eigenwatch.learning.evidence import Origin, Sample
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.tables import samples
@@ -34,9 +34,9 @@ class Pictured(NamedTuple):
 
 
 def active_samples(connection: Connection, *conditions: Any) -> list[Sample]:
-    query = select(*samples.c["id", "person", "look", "origin"]).where(samples.c.active, *conditions)
+    query = select(*samples.c["id", "person", "embedding", "origin"]).where(samples.c.active, *conditions)
     rows = connection.execute(query.order_by(samples.c.person, samples.c.id))
-    return [Sample(id, person, unpack(look, Look), origin) for id, person, look, origin in rows]
+    return [Sample(id, person, unpack(embedding, Embedding), origin) for id, person, embedding, origin in rows]
 
 
 def samples_of(connection: Connection, person: str) -> list[SampleInfo]:
@@ -58,7 +58,7 @@ def save_sample(connection: Connection, sample: Sample, crop: bytes, file: str |
 def save_samples(connection: Connection, pictured: Iterable[Pictured]) -> None:
     """Each replaces any of the same person and id."""
     rows = [
-        {"person": sample.person, "id": sample.id, "origin": sample.origin, "look": pack(sample.look)}
+        {"person": sample.person, "id": sample.id, "origin": sample.origin, "embedding": pack(sample.embedding)}
         | {"active": True, "created": time.time(), "crop": crop, "portrait": portrait}
         | {"file": file and file.encode(errors="replace").decode()}  # a file's name need not be UTF-8
         for sample, crop, file, portrait in pictured

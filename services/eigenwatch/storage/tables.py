@@ -47,7 +47,7 @@ samples = Table(
     required("active", Boolean),  # a learned sample that the model dropped stays for a rollback
     required("created", Double),
     Column("file", Text),
-    required("look", LargeBinary),
+    required("look", LargeBinary, key="embedding"),
     required("crop", LargeBinary),
     Column("portrait", LargeBinary),  # the face with its surroundings, to align again with another stack
 )

@@ -15,7 +15,7 @@ class Encoder(Protocol):
     fingerprint: str
     """The kind of features, a colon, and whatever else makes two vectors comparable."""
     same_track: float
-    """Two clear looks at one person, moments apart, hardly ever have a lower cosine."""
+    """Two clear crops of one person, moments apart, hardly ever have a lower cosine."""
 
     def encode(self, crop: Pixels) -> Floats: ...
 

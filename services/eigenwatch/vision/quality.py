@@ -1,4 +1,4 @@
-"""Which looks at a face are worth keeping, and which are no use at all."""
+"""Which crops of a face are worth keeping, and which are no use at all."""
 
 from eigenwatch.common.types import Traits
 
@@ -17,7 +17,7 @@ def flaw(traits: Traits) -> str | None:
 
 
 def quality(traits: Traits) -> float:
-    """0 to 1, to rank looks at one face. 0 is unusable."""
+    """0 to 1, to rank crops of one face. 0 is unusable."""
     if flaw(traits):
         return 0.0
     size = min(1.0, traits.width / 100)

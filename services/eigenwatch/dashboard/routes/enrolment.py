@@ -47,7 +47,7 @@ def find_faces(photo: UploadFile, context: Acting) -> Any:
         Face(
             box=list(face.box),
             picture=f"data:image/jpeg;base64,{base64.b64encode(face.crop.jpeg).decode()}",
-            flaw=flaw(face.look.traits) or None,
+            flaw=flaw(face.embedding.traits) or None,
         )
         for face in faces_in(context.stack(), photo.file.read())
     ]

@@ -63,6 +63,6 @@ def list_review(
 
 
 def _suggestion(group: Sequence[Candidate]) -> str | None:
-    """One near miss among many looks at a stranger is chance."""
+    """One near miss among many visits of a stranger is chance."""
     votes = Counter(each.suggestion for each in group if each.suggestion).most_common(1)
     return votes[0][0] if votes and 2 * votes[0][1] >= len(group) else None

@@ -15,7 +15,7 @@ import av
 from eigenwatch.pipeline.ingest.planes import Planes
 from eigenwatch.pipeline.ingest.source import MAX_FRAME_MEGAPIXELS, Packet
 
-STEP = 0.19  # seconds between looks at a moving scene
+STEP = 0.19  # seconds between sampled frames of a moving scene
 SLACK = 0.005  # seconds by which timestamps are rounded
 LONGEST_REORDER = 8  # packets
 CAN_JUMP = {"h264", "hevc", "mjpeg"}  # a second decoder needs nothing but the first one's extradata
@@ -33,7 +33,7 @@ class Reel:
         self._decoded: deque[Planes] = deque(maxlen=int(memory / STEP) + 2)
         self._fed_in_vain = 0
         self._turns: int | None = None
-        self._last_look = self._last_key = float("-inf")
+        self._last_taken = self._last_key = float("-inf")
         self.keyframe_seconds = 0.0
 
     def hold(self, packet: Packet) -> None:
@@ -45,10 +45,10 @@ class Reel:
         self._held.append(packet)
 
     def is_due(self, packet: Packet, interval: float, gap: float = 0) -> bool:
-        """Whether to look now. Looks gather at keyframes, which need no other packet, and stop `gap` before one."""
+        """Whether to decode a frame now. It prefers keyframes, which need no other packet, and waits for one within `gap`."""
         if self._fed_in_vain or self._turns is None:
             return True
-        since, has_groups = packet.time - self._last_look + SLACK, self.keyframe_seconds > STEP
+        since, has_groups = packet.time - self._last_taken + SLACK, self.keyframe_seconds > STEP
         if packet.is_key and has_groups:
             return since >= STEP / 2
         to_key = self._last_key + self.keyframe_seconds - packet.time
@@ -62,7 +62,7 @@ class Reel:
             self._jumped, self._decoded = [], deque(maxlen=self._decoded.maxlen)
             self._jump()
         packets, self._held = self._held, []
-        newest, kept = None, self._last_look
+        newest, kept = None, self._last_taken
         for newest in self._decode(self._decoder, packets, drain=final):
             if newest.time - kept >= STEP - SLACK:
                 kept = newest.time
@@ -73,7 +73,7 @@ class Reel:
                 self._can_jump = False
             return None
         self._fed_in_vain = 0
-        self._last_look = packets[-1].time if packets else newest.time
+        self._last_taken = packets[-1].time if packets else newest.time
         return newest
 
     @property
@@ -82,7 +82,7 @@ class Reel:
         return bool(self._jumped)
 
     def passed_over(self, latest: Planes) -> Iterator[Planes]:
-        """Frames between the previous look and `latest`. Those that were jumped are decoded only as they are taken."""
+        """Frames between the previous sampled frame and `latest`. Those that were jumped are decoded only as they are taken."""
         jumped = self._decode(self._spare, self._jumped, drain=True) if self._jumped else ()
         for planes in itertools.chain(jumped, self._decoded):
             if STEP / 2 <= latest.time - planes.time <= self._memory:

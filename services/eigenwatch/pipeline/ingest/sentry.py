@@ -16,7 +16,7 @@ class Sentry:
     def __init__(self, camera: Camera, source: Source) -> None:
         self._reel = Reel(source.codec, STEP, rough=True)
         self._motion = Motion(camera.zones, camera.masks)
-        self._looked = self.moved = float("-inf")
+        self._compared = self.moved = float("-inf")
         self.latest: Planes | None = None
 
     def feed(self, packet: Packet) -> None:
@@ -24,12 +24,12 @@ class Sentry:
         if self._reel.is_due(packet, STEP) and (planes := self._reel.latest()):
             change = self._motion.compare(planes.luma)
             self._motion.accept(change)
-            self._looked, self.latest = packet.time, planes
+            self._compared, self.latest = packet.time, planes
             if change.lively:
                 self.moved = packet.time
 
     def is_watching(self, time: float) -> bool:
-        return time - self._looked < SILENCE
+        return time - self._compared < SILENCE
 
     def in_step(self, own: Iterator[Packet], main: Iterator[Packet]) -> Iterator[Packet]:
         """A recording's main packets, each once the second recording has been watched as far."""

@@ -15,7 +15,7 @@ from eigenwatch.vision.motion import Change, Motion, Rectangle, merged, overlap,
 # A calm scene is looked at less often, and not at all shortly before a keyframe, whose packets are then never decoded.
 CALM_STEP = 0.31  # seconds; a brisk walker who is not yet known to be one stays within the tracker's reach
 CALM_GAP = 0.68  # of the shortest visit
-BRISK = 1  # times its own size a second; what moves faster needs every look, or the tracker would lose it
+BRISK = 1  # times its own size a second; what moves faster needs every frame, or the tracker would lose it
 REFRESH = 30  # seconds between whole pictures, which settle any track whose leaving was missed
 SMALLEST_REGION = 16
 
@@ -52,7 +52,7 @@ class Watcher:
             due = self.reel.is_due(packet, self._shortest_visit + self._drift, self._shortest_visit)
         if due and (planes := self.reel.latest()):
             self._alerted = sentry.moved if sentry else self._alerted
-            yield from self._look(planes)
+            yield from self._examine(planes)
         elif sentry and self.latest and packet.time > self._sent + 2 * self._shortest_visit + STEP:
             yield self._frame(self._sent + self._shortest_visit, [])  # stays behind whatever a waking could send
 
@@ -61,13 +61,13 @@ class Watcher:
         if self.latest and not self._is_awake and self._now - self._sent < self._shortest_visit:
             yield self._frame(self._now, [])
         elif planes := self.reel.latest(final=True):
-            yield from self._look(planes)
+            yield from self._examine(planes)
 
     def refresh_soon(self) -> None:
         """For when frames were dropped, and with them perhaps somebody's leaving."""
         self._refresh_at = min(self._refresh_at, self._sent + 5)
 
-    def _look(self, planes: Planes) -> Iterator[Frame]:
+    def _examine(self, planes: Planes) -> Iterator[Frame]:
         refresh = planes.time >= self._refresh_at
         change = self._motion.compare(planes.luma, everywhere=refresh)
         if change.lively and not self._is_awake and self.latest:
@@ -95,7 +95,7 @@ class Watcher:
         if planes.time <= self._sent:
             return
         self._motion.accept(change)
-        # What just stopped moving gets one more look, so that one blurred frame does not decide.
+        # What just stopped moving is sent once more, so that one blurred frame does not decide.
         lingering = [
             old
             for old in self._lingering

@@ -17,7 +17,7 @@ from eigenwatch.storage.state import get_state, set_state
 from eigenwatch.storage.tables import outbox
 from eigenwatch.storage.visits import StoredVisit, visits_by_id
 
-HOLD = 5  # seconds for an unknown face to get its name; detect always sends a second look within three
+HOLD = 5  # seconds for an unknown face to get its name; detect always sends a second verdict within three
 LAG = 60  # seconds between a frame and its verdict, beyond which it is no longer news
 LATE = 3600  # seconds after which an arrival that notify slept through is history
 SAVE_SECONDS = 10

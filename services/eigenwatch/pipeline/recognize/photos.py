@@ -16,13 +16,13 @@ from eigenwatch.vision.quality import flaw
 
 def judge_photos(published: Published, photos: Sequence[Sequence[PhotoFace]]) -> list[list[Judgement]]:
     """Many at once cost little more than one."""
-    matches = iter(published.model.judge_all([[face.look] for faces in photos for face in faces]))
+    matches = iter(published.model.judge_all([[face.embedding] for faces in photos for face in faces]))
     return [_judge_photo(published, faces, [next(matches) for _ in faces]) for faces in photos]
 
 
 def _judge_photo(published: Published, faces: Sequence[PhotoFace], matches: Sequence[Match]) -> list[Judgement]:
     judgements = [
-        published.unusable(problem) if (problem := flaw(face.look.traits)) else published.judgement(match)
+        published.unusable(problem) if (problem := flaw(face.embedding.traits)) else published.judgement(match)
         for face, match in zip(faces, matches, strict=True)
     ]
     best = {judgement.person: judgement for judgement in sorted(judgements, key=lambda judgement: judgement.score)}
@@ -39,7 +39,7 @@ def photo_entries(
             Entry(
                 id=id,
                 encoder=published.model.encoder,
-                looks=[face.look],
+                embeddings=[face.embedding],
                 time=0,
                 stored=time.time(),
                 beside=[other for other in ids if other != id],

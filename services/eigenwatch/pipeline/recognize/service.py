@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from eigenwatch.actions.current import CurrentModel, Published
 from eigenwatch.common import metrics
 from eigenwatch.common.errors import UnavailableError
-from eigenwatch.common.types import Look
+from eigenwatch.common.types import Embedding
 from eigenwatch.messages import Crop, Faces, Judgement, TrackMessage, Visit
 from eigenwatch.storage.buffer import Buffer, Entry
 from eigenwatch.vision.features import Encoder, vector_of
@@ -27,7 +27,7 @@ BUFFER_RETRY = 5  # seconds
 class Recognize:
     def __init__(self, encoder: Encoder, current: CurrentModel, buffer: Buffer | None, keep_unknown: bool) -> None:
         self._encoder, self._current, self._buffer, self._keep_unknown = encoder, current, buffer, keep_unknown
-        self._looks: OrderedDict[str, dict[int, Look]] = OrderedDict()
+        self._embeddings: OrderedDict[str, dict[int, Embedding]] = OrderedDict()
         self._buffer_down_until = 0.0
 
     def handle(self, faces: Faces) -> Iterator[Visit]:
@@ -37,7 +37,7 @@ class Recognize:
             judgement = published.unusable(flaw(faces.crops[0].traits) or "")
         elif faces.ended:
             judgement = self._judge_finally(faces, crops, published)
-            del self._looks[faces.id]
+            del self._embeddings[faces.id]
         else:
             judgement = self._judge_early(faces, crops, published)
         track = {field: getattr(faces, field) for field in TrackMessage.__struct_fields__}
@@ -45,22 +45,22 @@ class Recognize:
 
     def _judge_early(self, faces: Faces, crops: list[Crop], published: Published) -> Judgement:
         is_settled = faces.end - faces.start >= SETTLED and faces.revision > 1
-        judgement = published.judge([self._look(faces, crop) for crop in (crops if is_settled else crops[:1])])
+        judgement = published.judge([self._embedding(faces, crop) for crop in (crops if is_settled else crops[:1])])
         if judgement.person and not is_settled and judgement.score < judgement.threshold + EARLY_MARGIN:
             return replace(judgement, verdict="unknown", person=None, reason="waiting for a better look")
         return judgement
 
     def _judge_finally(self, faces: Faces, crops: list[Crop], published: Published) -> Judgement:
-        looks = [self._look(faces, crops[0])]
-        judgement = published.judge(looks)
+        embeddings = [self._embedding(faces, crops[0])]
+        judgement = published.judge(embeddings)
         if crops[1:] and abs(judgement.score - judgement.threshold) < DECISIVE:
-            looks += [self._look(faces, crop) for crop in crops[1:]]
-            judgement = published.judge(looks)
+            embeddings += [self._embedding(faces, crop) for crop in crops[1:]]
+            judgement = published.judge(embeddings)
         if self._buffer and (judgement.person or self._keep_unknown):
             entry = Entry(
                 id=faces.id,
                 encoder=self._encoder.fingerprint,
-                looks=looks,
+                embeddings=embeddings,
                 time=faces.start,
                 stored=time.time(),
                 moving=faces.moving,
@@ -84,10 +84,10 @@ class Recognize:
                 return
         metrics.UNBUFFERED.inc()
 
-    def _look(self, faces: Faces, crop: Crop) -> Look:
-        looks = self._looks.setdefault(faces.id, {})
-        if crop.frame not in looks:
-            looks[crop.frame] = Look(vector_of(self._encoder, crop.picture), crop.traits, faces.camera)
-            if len(self._looks) > CACHED_VISITS:  # their endings went to another replica
-                self._looks.popitem(last=False)
-        return looks[crop.frame]
+    def _embedding(self, faces: Faces, crop: Crop) -> Embedding:
+        embeddings = self._embeddings.setdefault(faces.id, {})
+        if crop.frame not in embeddings:
+            embeddings[crop.frame] = Embedding(vector_of(self._encoder, crop.picture), crop.traits, faces.camera)
+            if len(self._embeddings) > CACHED_VISITS:  # their endings went to another replica
+                self._embeddings.popitem(last=False)
+        return embeddings[crop.frame]

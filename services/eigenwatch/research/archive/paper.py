@@ -80,7 +80,7 @@ def verifier_from_photos(detector: ViolaJones, files: Sequence[Path]) -> Verifie
 
 
 def _examples(detector: ViolaJones, file: Path) -> tuple[list[Floats], list[Floats]]:
-    """Faces that a dense second look is sure of; and false alarms and random patches away from any face."""
+    """Faces that a dense second search is sure of; and false alarms and random patches away from any face."""
     try:
         pixels = read_photo(file).pixels
     except InputError:

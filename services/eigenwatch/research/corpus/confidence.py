@@ -23,7 +23,7 @@ from eigenwatch.vision.stack import Stack
 BAR = 3.0
 BUILT_IN_BAR = 1.0  # at 3, `gradient` would drop most good photos taken in the wild
 SHARE_OF_TYPICAL = 0.45  # the bar rises to this share of the person's typical score, which turns away look-alikes
-CLEAR = 2.0  # above the bar, where no other face in the photo needs a look
+CLEAR = 2.0  # above the bar, where no other face in the photo needs encoding
 TIE = 1.0
 BLURRED = 0.27  # sharpness
 GRADIENT_STRANGERS = Strangers(0.85, 0.033)
