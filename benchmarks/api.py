@@ -32,7 +32,7 @@ from eigenwatch.learning.evidence import Sample
 from eigenwatch.site import Site
 from eigenwatch.storage import tables
 from eigenwatch.storage.audit import log_action
-from eigenwatch.storage.buffer import MOST_ENTRIES, Entry
+from eigenwatch.storage.buffer import MOST_ENTRIES, BufferEntry
 from eigenwatch.storage.outbox import add_event
 from eigenwatch.storage.people import ensure_person
 from eigenwatch.storage.samples import save_sample
@@ -72,7 +72,7 @@ def fill(site: Site, count: int) -> None:
         who = people.index(row["person"]) if row["person"] else PEOPLE + random.integers(STRANGERS)
         facts = {key: row[key] for key in ("id", "stored", "model", "person", "nearest")}
         entries.append(
-            (Entry(encoder=ENCODER, embeddings=[embedding(who, row["camera"])], time=row["start"], **facts), b"")
+            (BufferEntry(encoder=ENCODER, embeddings=[embedding(who, row["camera"])], time=row["start"], **facts), b"")
         )
     site.parts.context.buffer.put(entries)
 
@@ -91,7 +91,7 @@ def made_up(random: np.random.Generator, people: list[str], start: float) -> dic
 
 def serve(folder: Path, settings: dict[str, Any], ports: Any, stop: Any) -> None:
     with Site(folder, dashboard={"port": 0, "requests_per_second": 10_000}, **settings) as site:
-        server = Server(Backend(site.parts.context, site.parts.board, folder, lambda: None))
+        server = Server(Backend(site.parts.context, site.parts.status_cache, folder, lambda: None))
         ports.put(server.port)
         server.run(stop)
 

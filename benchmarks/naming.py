@@ -19,7 +19,7 @@ import numpy as np
 from benchmarks.measure import parser_for, table
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Embedding
-from eigenwatch.learning.evidence import Sample, Sighting
+from eigenwatch.learning.evidence import Sample, UnlabelledVisit
 from eigenwatch.learning.model import Model, build_model
 from eigenwatch.learning.retraining import retrain
 from eigenwatch.vision.faces import find_faces
@@ -91,7 +91,7 @@ class Split:
         people = people[: case.people]
         regulars = [name for name, photos in order.items() if len(photos) >= 4 and name not in people][: case.regulars]
         self.samples = [Sample(name, name, portraits[name][order[name][0]], "enrolled") for name in people]
-        self.traffic: list[Sighting] = []
+        self.traffic: list[UnlabelledVisit] = []
         self.truth: dict[str, str] = {}
         self.test: list[tuple[Embedding | None, str | None]] = []
         for name, shuffled in order.items():
@@ -101,7 +101,7 @@ class Split:
                 if place >= len(photos) // 2:
                     self.test.append((embedding, name if name in people else None))
                 elif embedding and not (case.only_strangers and name in people):
-                    self.traffic.append(Sighting(f"{name} {photo}", [embedding]))
+                    self.traffic.append(UnlabelledVisit(f"{name} {photo}", [embedding]))
                     self.truth[f"{name} {photo}"] = name
 
     def rates(self, model: Model) -> tuple[float, float]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.measure import parser_for, table
 from eigenwatch.common.types import Embedding, Traits
-from eigenwatch.learning.evidence import Sample, Sighting
+from eigenwatch.learning.evidence import Sample, UnlabelledVisit
 from eigenwatch.learning.model import build_model
 from eigenwatch.learning.retraining import retrain
 
@@ -41,12 +41,12 @@ class Crowd:
             vector += 1.1 * self.person() + 0.7 * self._darkness
         return Embedding(unit(vector), NIGHT if night else CLEAR, camera)
 
-    def visit(self, person: np.ndarray, camera: str = "door", *, night: bool = False) -> Sighting:
+    def visit(self, person: np.ndarray, camera: str = "door", *, night: bool = False) -> UnlabelledVisit:
         """Three looks, which share most of their difference from the person."""
         first = self.embedding(person, camera, night=night)
         later = [Embedding(unit(first.vector + 0.4 * self.person()), first.traits, camera) for _ in range(2)]
         self._count += 1
-        return Sighting(f"visit {self._count}", [first, *later])
+        return UnlabelledVisit(f"visit {self._count}", [first, *later])
 
     def enrol(self, people: list[np.ndarray]) -> list[Sample]:
         return [

@@ -10,7 +10,7 @@ from kafka.partitioner.default import murmur2
 from eigenwatch.common.codec import Picture, unpack
 from eigenwatch.messages import TOPICS, Frame, Region, StreamEnd
 from eigenwatch.pipeline.detect.service import Detect
-from eigenwatch.storage.board import camera_statuses
+from eigenwatch.storage.status import camera_statuses
 from tests.support.commands import eventually
 from tests.support.footage import scene, walk
 
@@ -83,7 +83,7 @@ def disturb(deployment, probe):
 
 
 def all_up(deployment):
-    statuses, cameras = camera_statuses(deployment.site.parts.board), deployment.site.parts.cameras()
+    statuses, cameras = camera_statuses(deployment.site.parts.status_cache), deployment.site.parts.cameras()
     return deployment.total("ingest", "camera_up") == len(cameras) == sum(s.state == "up" for s in statuses.values())
 
 

@@ -9,7 +9,7 @@ from kafka.admin import ConfigResource
 from prometheus_client import REGISTRY
 
 from eigenwatch.bus.kafka import consumer, sender
-from eigenwatch.bus.kafka.broker import Broker
+from eigenwatch.bus.kafka.broker import KafkaBroker
 from eigenwatch.bus.kafka.bus import KafkaBus
 from eigenwatch.common.codec import pack, unpack
 from eigenwatch.common.errors import EigenwatchError, UnavailableError
@@ -24,7 +24,7 @@ pytestmark = pytest.mark.cluster
 
 
 def broker_for(servers, /, **kafka):
-    return Broker(Cluster(**servers.new_site(**kafka)), servers.folder)
+    return KafkaBroker(Cluster(**servers.new_site(**kafka)), servers.folder)
 
 
 def publish(broker, messages):
@@ -45,7 +45,7 @@ def test_topics_with_faces_leave_the_disk_within_15_minutes_and_follow_the_setti
     site = servers.new_site()
 
     def described(**kafka):
-        Broker(Cluster(**site | {"kafka": site["kafka"] | kafka}), servers.folder).describe()
+        KafkaBroker(Cluster(**site | {"kafka": site["kafka"] | kafka}), servers.folder).describe()
         with servers.admin() as admin:
             names = [name for name in admin.list_topics() if name.startswith(site["name"])]
             configs = admin.describe_configs([ConfigResource("TOPIC", name) for name in names])["topic"]
@@ -121,7 +121,7 @@ def test_no_offset_is_committed_while_the_outputs_are_unconfirmed(servers, monke
     broker = broker_for(servers)
     publish(broker, [frame("door", 0)])
     site = Cluster(**servers.new_site(servers=f"127.0.0.1:{free_port()}"))
-    inputs, outputs = KafkaBus(broker), KafkaBus(Broker(site, servers.folder))
+    inputs, outputs = KafkaBus(broker), KafkaBus(KafkaBroker(site, servers.folder))
     monkeypatch.setattr(outputs, "consumer", inputs.consumer)
     monkeypatch.setattr(outputs, "close", inputs.close)
     with pytest.raises(UnavailableError), Runtime(outputs) as runtime:

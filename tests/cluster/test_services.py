@@ -13,7 +13,7 @@ from eigenwatch.settings import Camera
 from eigenwatch.site import Site, cluster
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.site.services import SERVICES
-from eigenwatch.storage.board import process_statuses
+from eigenwatch.storage.status import process_statuses
 from tests.cluster.comparing import paired
 from tests.cluster.deployment import add_cameras
 from tests.cluster.faults import Probe, all_up, audit, disturb
@@ -114,7 +114,9 @@ def test_every_service_reports_and_stops_and_naming_goes_on_without_the_stores(d
     monitored = [replica for replica in deployment.replicas if replica.service != "dashboard"]
     eventually(lambda: all(replica.health() == "ok" for replica in monitored))
     assert deployment.alive("dashboard")[0].get("/healthz").is_success
-    eventually(lambda: sorted(s for p in process_statuses(site.parts.board) for s in p.services) == sorted(SERVICES))
+    eventually(
+        lambda: sorted(s for p in process_statuses(site.parts.status_cache) for s in p.services) == sorted(SERVICES)
+    )
     with Probe(deployment, photos["Bea"][0]) as probe:
         servers.postgres.stop()
         servers.redis.stop()

@@ -62,7 +62,7 @@ def test_a_frozen_writer_is_cut_off_but_a_slow_one_is_not(deployment):
 
 def test_frozen_servers_are_given_up_on_and_restarted_ones_are_used_at_once(deployment, servers, monkeypatch):
     parts = deployment.site.parts
-    parts.board.post("key", b"value")
+    parts.status_cache.post("key", b"value")
     with servers.postgres.frozen(), servers.redis.frozen(), monkeypatch.context() as patch:
         patch.setattr(postgres._ImpatientConnection, "patience", 0.5)
         for work in (parts.cameras, parts.context.buffer.slots):

@@ -4,7 +4,7 @@ import numpy as np
 
 from eigenwatch.common.types import Embedding, Traits
 from eigenwatch.settings.learning import Keep
-from eigenwatch.storage.buffer import Entry, trim
+from eigenwatch.storage.buffer import BufferEntry, trim
 
 TRAITS = Traits(width=80, sharpness=0.5, brightness=120, turn=0.1, grey=False, confidence=0.9)
 
@@ -12,7 +12,7 @@ TRAITS = Traits(width=80, sharpness=0.5, brightness=120, turn=0.1, grey=False, c
 def entry(id, stored, camera="door", person=None):
     embeddings = [Embedding(np.arange(8, dtype="f4"), TRAITS, camera)]
     facts = {"encoder": "e", "model": 1, "person": person, "nearest": "n"}
-    return Entry(id=id, embeddings=embeddings, time=stored, stored=stored, **facts), f"crop of {id}".encode()
+    return BufferEntry(id=id, embeddings=embeddings, time=stored, stored=stored, **facts), f"crop of {id}".encode()
 
 
 def test_entries_come_back_whole_and_oldest_first_in_another_process(adapters, reopen):

@@ -8,11 +8,11 @@ from eigenwatch.common.types import Traits
 from eigenwatch.messages import Crop, Judgement, Visit
 from eigenwatch.settings.learning import Keep
 from eigenwatch.storage import leases
-from eigenwatch.storage.ledger import Ledger
 from eigenwatch.storage.outbox import add_event, events_after
 from eigenwatch.storage.people import ensure_person, list_people
 from eigenwatch.storage.retention import enforce_retention
 from eigenwatch.storage.state import get_state, set_state
+from eigenwatch.storage.visit_writer import VisitWriter
 from eigenwatch.storage.visits import VisitFilter, list_visits, visit_crop
 from tests.support.commands import eventually
 
@@ -82,7 +82,7 @@ def test_a_lease_has_one_holder_until_it_is_released_or_lapses(adapters):
 def test_visits_are_stored_once_paged_and_expired(adapters):
     database = adapters.database
     with database.write() as connection:
-        ann, ledger = ensure_person(connection, "Ann O'Ünal 100%"), Ledger(connection, keep_unknown=True)
+        ann, ledger = ensure_person(connection, "Ann O'Ünal 100%"), VisitWriter(connection, keep_unknown=True)
         news = [ledger.record(each) for each in (visit("a"), visit("a", 2, ann), visit("a"), visit("b"), visit("c"))]
     assert news == [True, True, False, True, True]
     with database.read() as connection:

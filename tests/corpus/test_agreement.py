@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from eigenwatch.research.corpus.agreement import COPY, Faces, Strangers, agree
+from eigenwatch.research.corpus.agreement import COPY, LabelledFaces, Strangers, agree
 
 STRANGERS = Strangers(0, 128**-0.5)
 
@@ -17,7 +17,7 @@ def agreement(*groups):
     """Each group is vectors, their photos and their prominence."""
     vectors, photos, sizes = zip(*groups, strict=True)
     prominence = np.repeat(sizes, list(map(len, photos)))
-    faces = Faces(np.concatenate(vectors), np.concatenate(photos), prominence, np.ones(len(prominence), bool))
+    faces = LabelledFaces(np.concatenate(vectors), np.concatenate(photos), prominence, np.ones(len(prominence), bool))
     return agree(faces, STRANGERS, 3)
 
 

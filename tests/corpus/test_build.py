@@ -11,8 +11,8 @@ import pytest
 
 from eigenwatch.common.errors import EigenwatchError, InputError
 from eigenwatch.research.archive.paper import verifier_from_folders
-from eigenwatch.research.corpus.ledger import Ledger
 from eigenwatch.research.corpus.paper import PaperMethod
+from eigenwatch.research.corpus.run_cache import RunCache
 
 
 def contents(folder, pattern="**/*"):
@@ -126,7 +126,7 @@ def test_a_destination_that_could_harm_other_files_is_refused(source, dest, buil
 
 def test_two_runs_cannot_share_a_corpus(source, dest, build):
     build(source)
-    with closing(Ledger(dest)), pytest.raises(EigenwatchError, match="another run"):
+    with closing(RunCache(dest)), pytest.raises(EigenwatchError, match="another run"):
         build(source)
 
 

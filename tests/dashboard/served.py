@@ -18,8 +18,8 @@ from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
 from eigenwatch.messages import Crop, Visit
 from eigenwatch.site import Site
-from eigenwatch.storage.buffer import Entry
-from eigenwatch.storage.ledger import Ledger
+from eigenwatch.storage.buffer import BufferEntry
+from eigenwatch.storage.visit_writer import VisitWriter
 from tests.support.footage import paste
 
 PASSWORD = "correct horse"
@@ -34,7 +34,7 @@ class Served:
         self.site = self._stack.enter_context(Site(folder, dashboard=dashboard, **settings))
         self.parts, self.context = self.site.parts, self.site.parts.context
         self.parts.stack()
-        self.backend = Backend(self.context, self.parts.board, folder, lambda: None)
+        self.backend = Backend(self.context, self.parts.status_cache, folder, lambda: None)
         server, self._stop = Server(self.backend), threading.Event()
         self.port = server.port
         self.url = f"http://127.0.0.1:{self.port}"
@@ -85,10 +85,10 @@ class Served:
             track = {"id": id, "camera": camera, "connection": "1", "revision": 1, "beside": list(beside)}
             when = {"start": start, "end": start + 2, "ended": True, "moving": True}
             crop = Crop(0, face.box, embedding.traits, face.crop)
-            Ledger(connection, True).record(Visit(**track, **when, judgement=judgement, crop=crop))
+            VisitWriter(connection, True).record(Visit(**track, **when, judgement=judgement, crop=crop))
         facts = {"model": judgement.model, "person": judgement.person, "nearest": judgement.nearest}
         facts |= {"encoder": published.model.encoder, "time": start, "stored": time.time(), "beside": list(beside)}
-        self.context.buffer.put([(Entry(id=id, embeddings=[embedding], **facts), face.crop.jpeg)])
+        self.context.buffer.put([(BufferEntry(id=id, embeddings=[embedding], **facts), face.crop.jpeg)])
         return id
 
     def items(self, path, **query):

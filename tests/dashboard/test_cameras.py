@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from eigenwatch.storage.board import CameraStatus, post_camera, post_snapshot
+from eigenwatch.storage.status import CameraStatus, post_camera, post_snapshot
 
 URL = "rtsp://ann:s3cr@t/#@camera.invalid/main"
 SMALL = "http://camera.invalid/small?user=ann&password=s3cr"
@@ -60,9 +60,11 @@ def test_a_file_on_the_server_cannot_be_a_camera(served, door, url):
 
 def test_state_and_picture_come_from_the_board(served, door):
     assert door["state"] == "stopped"
-    post_camera(served.parts.board, CameraStatus(door["name"], "down", time.time(), "wrong user name or password"))
-    post_camera(served.parts.board, CameraStatus("given", "up", time.time(), frames=7))
-    post_snapshot(served.parts.board, "given", b"picture")
+    post_camera(
+        served.parts.status_cache, CameraStatus(door["name"], "down", time.time(), "wrong user name or password")
+    )
+    post_camera(served.parts.status_cache, CameraStatus("given", "up", time.time(), frames=7))
+    post_snapshot(served.parts.status_cache, "given", b"picture")
     down, given = served.items("cameras")
     assert (down["state"], down["reason"], down["editable"]) == ("down", "wrong user name or password", True)
     assert (given["frames"], given["editable"]) == (7, False)

@@ -6,12 +6,12 @@ import pytest
 
 from eigenwatch.common.errors import InputError
 from eigenwatch.research.evaluate.faces import Reader
-from eigenwatch.research.evaluate.self_training import Protocol, describer, read_sessions, run_protocol
+from eigenwatch.research.evaluate.self_training import TrialPlan, describer, read_sessions, run_protocol
 
 
 def run(first, second, features="gradient", reader=None, **protocol):
     return run_protocol(
-        *read_sessions(reader or Reader(), first, second, describer(features, None)), Protocol(**protocol)
+        *read_sessions(reader or Reader(), first, second, describer(features, None)), TrialPlan(**protocol)
     )
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.naming import CASES, RATE, Case, Split, central_embedding, encode, run
 from eigenwatch.common.types import Embedding
-from eigenwatch.learning.evidence import Sample, Sighting
+from eigenwatch.learning.evidence import Sample, UnlabelledVisit
 from eigenwatch.learning.model import build_model
 from eigenwatch.learning.retraining import retrain
 from eigenwatch.vision.faces import find_faces
@@ -104,7 +104,7 @@ def test_pictures_that_fade_into_a_stranger_do_not_give_them_the_name(neural, lf
     for own, other in zip(lfw[:6], lfw[6:12], strict=True):
         start, end = (read_photo(photos[0]).pixels for photos in (own, other))
         fade = [central_embedding(neural, cv2.addWeighted(start, 1 - t, end, t, 0)) for t in np.linspace(0, 1, 16)]
-        sightings = [Sighting(str(n), [embedding]) for n, embedding in enumerate(fade) if embedding]
+        sightings = [UnlabelledVisit(str(n), [embedding]) for n, embedding in enumerate(fade) if embedding]
         size = len(fade) // retrains
         batches = [sightings[at : at + size] for at in range(0, len(sightings), size)]
         model = retrained(neural.encoder.fingerprint, [Sample("photo", "Ann", fade[0], "enrolled")], batches)
@@ -117,7 +117,7 @@ def test_whichever_frame_of_one_signer_is_enrolled_the_other_stays_unknown(signe
     own, other = (
         [each[n : n + 3] for n in range(len(each))] for each in (embeddings[enrolled], embeddings[1 - enrolled])
     )
-    all_day = [Sighting(str(n), visit) for n, visit in enumerate(other * 5 + own[::4])]
+    all_day = [UnlabelledVisit(str(n), visit) for n, visit in enumerate(other * 5 + own[::4])]
     named = []
     for frame in embeddings[enrolled]:
         samples = [Sample("frame", "signer", Embedding(frame.vector, frame.traits), "enrolled")]

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from benchmarks.retrain_scale import CLEAR, ENCODER, RATE, Crowd, unit
 from eigenwatch.common.types import Embedding
 from eigenwatch.learning import retraining
-from eigenwatch.learning.evidence import Sample, Sighting
-from eigenwatch.learning.lesson import CAP
+from eigenwatch.learning.evidence import Sample, UnlabelledVisit
 from eigenwatch.learning.model import build_model
+from eigenwatch.learning.pseudo_labels import CAP
 from eigenwatch.learning.retraining import retrain
 
 
@@ -115,7 +115,7 @@ def test_a_look_alike_who_comes_every_day_is_not_learned_on_a_lucky_visit(crowd)
     samples = crowd.enrol([ann := crowd.person()])
     photo, other = samples[0].embedding.vector, crowd.person()
     neighbour = 0.36 * photo + 0.933 * unit(other - (other @ photo) * photo)
-    visits = [Sighting(str(n), [crowd.embedding(neighbour)]) for n in range(1500)]
+    visits = [UnlabelledVisit(str(n), [crowd.embedding(neighbour)]) for n in range(1500)]
     assert any(
         match.named for match in build_model(ENCODER, samples, RATE, {}).judge_all([v.embeddings for v in visits])
     )
@@ -171,7 +171,7 @@ def test_the_gate_refuses_a_candidate_that_loses_names(crowd, monkeypatch):
     good = trained(samples, [crowd.visit(person) for person in known * 10])
     learn = retraining.learn
     monkeypatch.setattr(retraining, "learn", lambda *inputs: replace(learn(*inputs), samples=[]))
-    hard = [Sighting(str(n), [crowd.embedding(known[n % 5], noise=1.5)]) for n in range(100)]
+    hard = [UnlabelledVisit(str(n), [crowd.embedding(known[n % 5], noise=1.5)]) for n in range(100)]
     candidate = retrain(good.model, samples + good.learned, hard, RATE)
     assert not candidate.accepted
     assert "worse" in candidate.reason
@@ -198,7 +198,7 @@ def test_a_camera_on_which_everybody_looks_alike_is_corrected(crowd):
         return Embedding(unit(crowd.person() + 0.67 * glare), CLEAR, "glass door")
 
     samples = [Sample(str(n), str(n), embedding(), "enrolled") for n in range(2)]
-    candidate = trained(samples, [Sighting(f"visit {n}", [embedding()]) for n in range(500)])
+    candidate = trained(samples, [UnlabelledVisit(f"visit {n}", [embedding()]) for n in range(500)])
     strangers = [[embedding()] for _ in range(3000)]
     assert candidate.accepted
     assert "too ready" in candidate.reason

@@ -30,7 +30,7 @@ class Home:
     @contextlib.contextmanager
     def notifying(self, *webhooks, mqtt=None):
         with Site(self.site.folder, webhooks=webhooks, mqtt=mqtt, cluster=self.site.settings.cluster) as site:
-            site.parts.board = self.site.parts.board
+            site.parts.status_cache = self.site.parts.status_cache
             with Runtime(MemoryBus()) as runtime:
                 start_notify(site.parts, runtime)
                 yield site

@@ -20,7 +20,7 @@ class Door:
     def restart(self):
         with self.home.database.write() as connection:
             begin_reading(connection)
-        self._arrivals = Arrivals(self.home.database, self.home.site.parts.board, lambda *_: None)
+        self._arrivals = Arrivals(self.home.database, self.home.site.parts.status_cache, lambda *_: None)
         self._arrivals.resume()
 
     def after(self, seconds, *visits):
@@ -30,7 +30,7 @@ class Door:
 
     def revise(self, id, person, authority):
         with self.home.context.change() as change:
-            assert change.ledger.revise(id, visit(id, person).judgement, authority)
+            assert change.visits.revise(id, visit(id, person).judgement, authority)
 
 
 @pytest.fixture
@@ -131,5 +131,5 @@ def test_a_visit_that_was_left_open_by_a_crash_does_not_arrive_when_closed(door,
     record(home.site, visit("s", ended=False))
     door.now += 2 * LATE
     with home.context.change() as change:
-        change.ledger.close_abandoned(door.now)
+        change.visits.close_abandoned(door.now)
     assert door.after(0) == []

@@ -14,11 +14,11 @@ from eigenwatch.actions.editing import merge, rename
 from eigenwatch.actions.forgetting import forget
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.pipeline.notify import mqtt, retained, service
-from eigenwatch.pipeline.notify.sightings import Sightings
+from eigenwatch.pipeline.notify.last_seen import LastSeenIndex
 from eigenwatch.site import Site
-from eigenwatch.storage.board import CameraStatus, post_camera
 from eigenwatch.storage.cameras import remove_camera
 from eigenwatch.storage.people import ensure_person
+from eigenwatch.storage.status import CameraStatus, post_camera
 from tests.notify.outside import Mosquitto, certificate
 from tests.support.commands import Command, eventually, free_port
 from tests.support.servers import wait_for_port
@@ -64,7 +64,7 @@ def mentions(broker, *words):
 
 
 def set_camera(home, name, state):
-    post_camera(home.site.parts.board, CameraStatus(name, state, time.time()))
+    post_camera(home.site.parts.status_cache, CameraStatus(name, state, time.time()))
 
 
 def test_discovery_follows_home_assistants_rules_and_topics_hold_no_names(home, broker):
@@ -89,7 +89,7 @@ def test_discovery_follows_home_assistants_rules_and_topics_hold_no_names(home, 
 
 def test_a_stranger_shows_while_in_view_and_a_camera_shows_whether_it_is_up(home, broker, monkeypatch):
     monkeypatch.setattr("eigenwatch.pipeline.notify.arrivals.HOLD", 0)
-    monkeypatch.setattr("eigenwatch.storage.board.LIFETIME", 600)
+    monkeypatch.setattr("eigenwatch.storage.status.LIFETIME", 600)
     listener = broker.listen()
     with home.notifying(mqtt=broker.settings):
         shows(broker, "door Connected", "offline")
@@ -111,7 +111,7 @@ def test_a_correction_changes_the_state_and_rings_no_bell(home, broker):
         record(home.site, visit("new", home.alice))
         eventually(lambda: listener.on("/arrival"))
         with home.context.change() as change:
-            change.ledger.revise("new", visit("new", home.bob).judgement, "operator")
+            change.visits.revise("new", visit("new", home.bob).judgement, "operator")
         shows(broker, f"Eigenwatch {ALICE} last seen", "2023-11-14T22:13:25.000+00:00")
         shows(broker, "door Last visitor", BOB)
         rename(home.context, home.bob, "Robert")
@@ -121,18 +121,18 @@ def test_a_correction_changes_the_state_and_rings_no_bell(home, broker):
 
 
 def test_last_seen_is_always_the_latest_end_of_their_visits(home):
-    dice, sightings, now = random.Random(0), Sightings(), time.time()
+    dice, sightings, now = random.Random(0), LastSeenIndex(), time.time()
     record(home.site, visit("future", home.alice, start=now + 3600, end=now + 3700))
     for step in range(120):
         id, person = f"v{dice.randrange(step + 1)}", dice.choice([home.alice, home.bob, None])
         with home.context.change() as change:
             if dice.random() < 0.2:
-                change.ledger.erase([id])
-            elif not change.ledger.revise(id, visit(id, person).judgement, "operator"):
+                change.visits.erase([id])
+            elif not change.visits.revise(id, visit(id, person).judgement, "operator"):
                 start = now - dice.uniform(5000, 9000)
-                change.ledger.record(visit(id, person, start=start, end=start + dice.uniform(1, 4000)))
+                change.visits.record(visit(id, person, start=start, end=start + dice.uniform(1, 4000)))
             sightings.update(change.connection, {id, "future"}, ["door"])
-            (fresh := Sightings()).reload(change.connection, ["door"])
+            (fresh := LastSeenIndex()).reload(change.connection, ["door"])
         named = sorted((each.end, each.person) for each in home.site.visits() if each.person and each.id != "future")
         assert {id: seen.end for id, seen in sightings.by_person.items()} == {person: end for end, person in named}
         assert (fresh.by_person, fresh.by_camera) == (sightings.by_person, sightings.by_camera)

@@ -145,7 +145,7 @@ def test_what_is_no_longer_true_is_taken_out_of_the_queue(home, receiver):
     assert not any(b"aldous" in file.read_bytes().lower() for file in home.site.folder.iterdir() if file.is_file())
     rename(home.context, home.bob, "Robert")
     with home.context.change() as change:
-        change.ledger.revise("corrected", visit("corrected", home.bob).judgement, "operator")
+        change.visits.revise("corrected", visit("corrected", home.bob).judgement, "operator")
         remove_camera(change.connection, "yard")
     receiver.answer = lambda post: 200
     with home.notifying(receiver.settings()):
@@ -182,7 +182,9 @@ def test_of_two_replicas_one_works_and_the_other_takes_over(home, receiver):
     with Site(home.site.folder, webhooks=[receiver.settings()]) as site:
 
         def replica():
-            notify = service.Notify(site.parts.database, site.parts.board, site.settings, site.folder, shared=True)
+            notify = service.Notify(
+                site.parts.database, site.parts.status_cache, site.settings, site.folder, shared=True
+            )
             (thread := threading.Thread(target=notify.run, args=(stop := threading.Event(),), daemon=True)).start()
             return lambda: (stop.set(), thread.join())
 

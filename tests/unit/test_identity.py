@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.types import Traits
 from eigenwatch.messages import Crop
-from eigenwatch.pipeline.detect.following import Following
+from eigenwatch.pipeline.detect.face_track import FaceTrack
 from eigenwatch.pipeline.detect.identity import admit
 from eigenwatch.vision.faces import find_faces
 from eigenwatch.vision.photos import read_photo
@@ -25,7 +25,7 @@ def crop(stack, photo, width, detail=112):
 
 
 def follow(stack, *crops):
-    following = Following("id", Track.begin(crops[0].box, 0))
+    following = FaceTrack("id", Track.begin(crops[0].box, 0))
     return following, [admit(stack, following, each, 0.3 * embedding) for embedding, each in enumerate(crops)]
 
 

@@ -26,7 +26,7 @@ def events(site):
 
 def revise(site, id, person, authority):
     with site.parts.context.change() as change:
-        return change.ledger.revise(id, visit(id, person).judgement, authority)
+        return change.visits.revise(id, visit(id, person).judgement, authority)
 
 
 def test_a_replay_stores_and_announces_nothing_twice(site):

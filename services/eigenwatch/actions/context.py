@@ -15,7 +15,6 @@ from eigenwatch.settings import Settings
 from eigenwatch.storage.audit import log_action
 from eigenwatch.storage.buffer import Buffer
 from eigenwatch.storage.database import Database
-from eigenwatch.storage.ledger import Ledger
 from eigenwatch.storage.models import (
     Kind,
     ModelInfo,
@@ -27,6 +26,7 @@ from eigenwatch.storage.models import (
     save_model,
 )
 from eigenwatch.storage.samples import active_samples
+from eigenwatch.storage.visit_writer import VisitWriter
 from eigenwatch.vision.stack import Stack
 
 
@@ -55,7 +55,7 @@ class Change:
     def __init__(self, context: SiteContext, connection: Connection) -> None:
         self._context, self._rate = context, context.settings.false_name_rate
         self.connection = connection
-        self.ledger = Ledger(connection, context.settings.keep.unknown_people)
+        self.visits = VisitWriter(connection, context.settings.keep.unknown_people)
         self.published: int | None = None
 
     def audit(self, action: str, *subjects: str) -> None:

@@ -57,7 +57,7 @@ def reject(context: SiteContext, ids: Sequence[str], person: str | None = None) 
 def dismiss(context: SiteContext, ids: Sequence[str]) -> None:
     """Says "not a face": the visits are erased, with anything learned from them."""
     with context.change() as change:
-        change.ledger.erase([get_visit(change.connection, id).id for id in ids])
+        change.visits.erase([get_visit(change.connection, id).id for id in ids])
         change.audit("dismiss", *ids)
         if change.connection.execute(samples.delete().where(samples.c.id.in_(ids))).rowcount:
             change.rebuild("correct", "an operator dismissed a visit")
@@ -81,7 +81,7 @@ def _revise(change: Change, visit: StoredVisit, person: str | None, reason: str)
         verdict="unknown", score=visit.score, threshold=visit.threshold, reason=reason, model=visit.model
     )
     judgement = replace(unknown, verdict="named", person=person, nearest=person) if person else unknown
-    change.ledger.revise(visit.id, judgement, "operator")
+    change.visits.revise(visit.id, judgement, "operator")
 
 
 def _publish(context: SiteContext, change: Change, action: str, ids: Sequence[str], reason: str) -> None:

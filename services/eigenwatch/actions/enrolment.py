@@ -36,7 +36,7 @@ class Submission:
 
 
 @dataclass
-class Outcome:
+class PhotoOutcome:
     file: str
     name: str
     status: Literal["taken", "already enrolled", "refused"] = "refused"
@@ -48,13 +48,13 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Enrolment:
-    photos: list[Outcome]
+    photos: list[PhotoOutcome]
     model: int | None
     """The version published, if any photo was new."""
 
 
 class _Examined(NamedTuple):
-    outcome: Outcome
+    outcome: PhotoOutcome
     faces: dict[str, PhotoFace]
     """By id."""
     subject: PhotoFace | None
@@ -86,7 +86,7 @@ def enrol(
     counts.update(normal_form(submission.name).casefold() for submission in submissions)
 
     def examine(submission: Submission) -> _Examined:
-        outcome = Outcome(submission.file, submission.name)
+        outcome = PhotoOutcome(submission.file, submission.name)
         try:
             _check(submission)
             photo, faces = find_in(stack, submission.content)
@@ -138,7 +138,7 @@ def _candidates(faces: list[Face], chosen: int | None) -> list[Face]:
 
 def _take(
     change: Change, model: Model, known: Sequence[Sample], photos: list[_Examined]
-) -> list[tuple[Outcome, Sample]]:
+) -> list[tuple[PhotoOutcome, Sample]]:
     keys = dict(change.connection.execute(select(tables.people.c.id, tables.people.c.name_key)).all())
     theirs: dict[str, dict[str, Embedding]] = defaultdict(dict)
     for sample in known:
@@ -173,7 +173,9 @@ def _matching(model: Model, faces: list[PhotoFace], embeddings: list[Embedding])
     return matching[0] if len(matching) == 1 else None
 
 
-def _warn_of_lookalikes(change: Change, model: Model, known: list[Sample], taken: list[tuple[Outcome, Sample]]) -> None:
+def _warn_of_lookalikes(
+    change: Change, model: Model, known: list[Sample], taken: list[tuple[PhotoOutcome, Sample]]
+) -> None:
     everyone = known + [sample for _, sample in taken]
     vectors = np.array([sample.embedding.vector for sample in everyone])
     owners = np.unique([sample.person for sample in everyone], return_inverse=True)[1]

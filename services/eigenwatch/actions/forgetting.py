@@ -73,7 +73,7 @@ def _erase_rows(context: SiteContext, person: str, faces: set[str]) -> None:
         faces |= set(
             execute(select(samples.c.id).where(samples.c.person == person, samples.c.origin != "rejected")).scalars()
         )
-        change.ledger.erase(faces)
+        change.visits.erase(faces)
         for batch in batches(faces):
             execute(samples.delete().where(samples.c.id.in_(batch), samples.c.origin.in_(("rejected", "learned"))))
         execute(people.delete().where(people.c.id == person))

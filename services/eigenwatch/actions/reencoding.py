@@ -9,7 +9,7 @@ from eigenwatch.actions.context import SiteContext
 from eigenwatch.common.codec import Picture, pack, unpack
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Embedding
-from eigenwatch.storage.buffer import Entry
+from eigenwatch.storage.buffer import BufferEntry
 from eigenwatch.storage.tables import samples
 from eigenwatch.vision.detection import share_inside
 from eigenwatch.vision.faces import find_faces
@@ -23,7 +23,7 @@ def reencode(context: SiteContext, stack: Stack) -> int:
     def sample_again(row: Any) -> tuple[Any, Embedding, bytes]:
         return row, *_again(stack, unpack(row.embedding, Embedding), row.crop, row.portrait)
 
-    def entry_again(entry: Entry) -> list[tuple[Entry, bytes]]:
+    def entry_again(entry: BufferEntry) -> list[tuple[BufferEntry, bytes]]:
         if (crop := context.buffer.crop(entry.id)) is None:
             return []
         embedding, crop = _again(stack, entry.embeddings[0], crop)

@@ -28,7 +28,7 @@ def rejudge(context: SiteContext) -> int:
                     if current_version(change.connection) != version:
                         return revised  # whoever published the newer one judges again
                     revised += sum(
-                        change.ledger.revise(id, published.judgement(matches[id]), "rejudged") for id in changed
+                        change.visits.revise(id, published.judgement(matches[id]), "rejudged") for id in changed
                     )
     if version > done:
         with context.database.write() as connection:

@@ -19,13 +19,13 @@ users = typer.Typer(help="Manage who signs in to the dashboard, and reset a lost
 tokens = typer.Typer(help="Manage the API tokens of scripts and Prometheus.", no_args_is_help=True)
 
 
-class Role(StrEnum):
+class RoleChoice(StrEnum):
     viewer = "viewer"
     admin = "admin"
 
 
 UserName = Annotated[str, typer.Argument(help="The user's name.")]
-RoleOption = Annotated[Role, typer.Option(help="A viewer can look; an admin can also change things.")]
+RoleOption = Annotated[RoleChoice, typer.Option(help="A viewer can look; an admin can also change things.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -43,7 +43,7 @@ def list_users(site: SiteOption = None, as_json: JsonOption = False) -> None:
 
 
 @users.command("add")
-def add_user(name: UserName, role: RoleOption = Role.viewer, site: SiteOption = None) -> None:
+def add_user(name: UserName, role: RoleOption = RoleChoice.viewer, site: SiteOption = None) -> None:
     """Add a user. The password is asked for, or read from standard input."""
     from eigenwatch.dashboard import accounts
 
@@ -89,7 +89,7 @@ def list_tokens(site: SiteOption = None, as_json: JsonOption = False) -> None:
 @tokens.command("add")
 def add_token(
     name: Annotated[str, typer.Argument(help="What it is for.")],
-    role: RoleOption = Role.viewer,
+    role: RoleOption = RoleChoice.viewer,
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:

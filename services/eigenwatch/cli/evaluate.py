@@ -42,9 +42,9 @@ def self_training(
 ) -> None:
     """Measure what self-training gains, by the protocol of Roli and Marcialis."""
     from eigenwatch.research.evaluate.faces import Reader
-    from eigenwatch.research.evaluate.self_training import Protocol, describer, read_sessions, run_protocol
+    from eigenwatch.research.evaluate.self_training import TrialPlan, describer, read_sessions, run_protocol
 
-    reader, protocol = Reader(track), Protocol(templates, trials, rounds, distance, seed)
+    reader, protocol = Reader(track), TrialPlan(templates, trials, rounds, distance, seed)
     describe = describer(features, lambda: _stack(site, neural=True))
     _make_folder(report)
     with _reporting_skips(reader):

@@ -55,9 +55,9 @@ def demo(
     """Run a simulated site, live, with the dashboard."""
     stop = shared.stop_on_signal()
     shared.log_progress()
-    from eigenwatch.demo.site import NamedShare, demo_site
+    from eigenwatch.demo.site import RetrainReporter, demo_site
 
-    printer, share = LivePrinter(as_json), NamedShare(shared.say)
+    printer, share = LivePrinter(as_json), RetrainReporter(shared.say)
     with demo_site(site, **_port(port)) as opened:
         shared.warn_if_built_in(opened)
         shared.say(f"Enrolled {len(opened.people())} people from one photo each. Ctrl-C stops the demo.")

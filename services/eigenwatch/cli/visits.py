@@ -17,7 +17,7 @@ TABLE_ROWS = 50
 TIME_HELP = "A date, a time such as 2027-01-31T18:30, or a time ago such as 2h."
 
 
-class Verdict(StrEnum):
+class VerdictChoice(StrEnum):
     named = "named"
     unknown = "unknown"
     unusable = "unusable"
@@ -26,7 +26,7 @@ class Verdict(StrEnum):
 def visits(
     person: Annotated[str | None, typer.Option(help="A name.")] = None,
     camera: Annotated[str | None, typer.Option(help="A camera's name.")] = None,
-    verdict: Annotated[Verdict | None, typer.Option(help="Only visits with this verdict.")] = None,
+    verdict: Annotated[VerdictChoice | None, typer.Option(help="Only visits with this verdict.")] = None,
     since: Annotated[str | None, typer.Option(help=TIME_HELP)] = None,
     until: Annotated[str | None, typer.Option(help=TIME_HELP)] = None,
     limit: Annotated[int | None, typer.Option(min=1, help=f"Default: {TABLE_ROWS} in a table, otherwise all.")] = None,

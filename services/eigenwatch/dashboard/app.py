@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from eigenwatch.dashboard.backend import Backend
-from eigenwatch.dashboard.feed import Feed
+from eigenwatch.dashboard.feed import EventFeed
 from eigenwatch.dashboard.limits import MOST_PHOTOS
 from eigenwatch.dashboard.lookalikes import Lookalikes
 from eigenwatch.dashboard.problems import EXPECTED, Problem, problem_response
@@ -49,7 +49,7 @@ def create_app(backend: Backend) -> FastAPI:
         form_limits={"max_files": MOST_PHOTOS, "max_fields": 10},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.backend, app.state.feed = backend, Feed(backend.database)
+    app.state.backend, app.state.feed = backend, EventFeed(backend.database)
     app.state.lookalikes = Lookalikes(backend.context)
     for kind in EXPECTED:
         app.add_exception_handler(kind, problem_response)

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from eigenwatch.actions.context import SiteContext
 from eigenwatch.settings.dashboard import Dashboard
-from eigenwatch.storage.board import Board
 from eigenwatch.storage.database import Database
+from eigenwatch.storage.status import StatusCache
 
 
 @dataclass(frozen=True)
 class Backend:
     context: SiteContext
-    board: Board
+    status_cache: StatusCache
     folder: Path
     notice: Callable[[], str | None]
     """What every page should say about the site, if anything."""

@@ -20,7 +20,7 @@ Listener = asyncio.Queue[bytes | None]
 """Ready-made server-sent events, and None at the end."""
 
 
-class Feed:
+class EventFeed:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._listeners: set[Listener] = set()

@@ -11,7 +11,7 @@ from eigenwatch.actions.context import SiteContext
 from eigenwatch.actions.current import require_model
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.learning.model import Model
-from eigenwatch.storage.buffer import Entry
+from eigenwatch.storage.buffer import BufferEntry
 
 PATIENCE = 0.03  # seconds for which a request waits for fresh groups
 REST = 5  # times as long as grouping took, so that an open page cannot keep a core busy
@@ -52,7 +52,7 @@ class Lookalikes:
         self._resting_until = time.monotonic() + REST * (time.monotonic() - began)
 
 
-def groups(model: Model, entries: Sequence[Entry]) -> Iterator[list[str]]:
+def groups(model: Model, entries: Sequence[BufferEntry]) -> Iterator[list[str]]:
     """Each face in a group matches the first, so no chain of resemblances joins two people."""
     if not entries:
         return
@@ -78,5 +78,5 @@ def groups(model: Model, entries: Sequence[Entry]) -> Iterator[list[str]]:
         yield [entry.id for entry in group]
 
 
-def _shared_a_frame(one: Entry, other: Entry) -> bool:
+def _shared_a_frame(one: BufferEntry, other: BufferEntry) -> bool:
     return one.id in other.beside or other.id in one.beside

@@ -11,7 +11,7 @@ from eigenwatch.storage.people import names_of
 from eigenwatch.storage.visits import StoredVisit
 
 
-class Visit(Shown):
+class VisitView(Shown):
     id: str
     camera: str
     start: Time
@@ -36,6 +36,6 @@ class Visit(Shown):
     has_picture: bool
 
 
-def shown_visits(connection: Connection, visits: Sequence[StoredVisit]) -> list[Visit]:
+def shown_visits(connection: Connection, visits: Sequence[StoredVisit]) -> list[VisitView]:
     names = names_of(connection, {visit.nearest for visit in visits if visit.nearest})
-    return [Visit(**vars(visit), nearest_name=names.get(visit.nearest or "")) for visit in visits]
+    return [VisitView(**vars(visit), nearest_name=names.get(visit.nearest or "")) for visit in visits]

@@ -59,7 +59,7 @@ def demo_site(folder: Path | None, **settings: Any) -> Iterator[Site]:
         yield site
 
 
-class NamedShare:
+class RetrainReporter:
     """Says what each retrain changed."""
 
     def __init__(self, say: Callable[[str], None]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenwatch.common.types import Embedding, Floats
-from eigenwatch.learning.conditions import Seen, domain
+from eigenwatch.learning.conditions import EmbeddingColumns, domain
 from eigenwatch.learning.priors import Prior
 from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints
 
@@ -20,14 +20,14 @@ LINK_CEILING = 0.4  # a cosine: among a handful of people the spread of the pair
 
 @dataclass(frozen=True)
 class Cohort:
-    seen: Seen
+    seen: EmbeddingColumns
     labels: Ints
     """The enrolled person that each face is taken for, or `UNLABELLED`."""
     linked: Flags
     """For each pair of faces, whether they may be one person."""
 
     @classmethod
-    def of(cls, seen: Seen, labels: Ints, prior: Prior) -> "Cohort":
+    def of(cls, seen: EmbeddingColumns, labels: Ints, prior: Prior) -> "Cohort":
         # When one person is all that a camera sees, what its faces share is that person, and only raw cosines show it.
         linked = seen.vectors @ seen.vectors.T > prior.mean + (prior.soft_excess + RAW_LINK) * prior.spread
         linked |= _alike_beyond_their_domains(seen)
@@ -77,7 +77,7 @@ def even_sample(embeddings: Sequence[Embedding]) -> Ints:
     return np.concatenate(chosen)
 
 
-def _alike_beyond_their_domains(seen: Seen) -> Flags:
+def _alike_beyond_their_domains(seen: EmbeddingColumns) -> Flags:
     """On a scale set by the unlike half of the pairs, which holds few that are one person."""
     vectors = seen.vectors - seen.vectors.mean(0)
     for name in np.unique(seen.domains):

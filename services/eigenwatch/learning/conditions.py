@@ -17,7 +17,7 @@ POOR = 0.75  # the softness from which a sample may not dilute a person's clear 
 
 
 @dataclass(frozen=True)
-class Seen:
+class EmbeddingColumns:
     """Embeddings as columns."""
 
     vectors: Floats
@@ -32,7 +32,7 @@ class Seen:
     """One camera by day, the same by infrared, or a kind of photo."""
 
     @classmethod
-    def of(cls, embeddings: Sequence[Embedding]) -> "Seen":
+    def of(cls, embeddings: Sequence[Embedding]) -> "EmbeddingColumns":
         width = np.array([embedding.traits.width for embedding in embeddings])
         sharpness = np.array([embedding.traits.sharpness for embedding in embeddings])
         filmed = np.array([bool(embedding.camera) for embedding in embeddings], bool)
@@ -47,8 +47,8 @@ class Seen:
             np.array([domain(embedding) for embedding in embeddings], str),
         )
 
-    def __getitem__(self, rows: Ints) -> "Seen":
-        return Seen(*(column[rows] for column in vars(self).values()))
+    def __getitem__(self, rows: Ints) -> "EmbeddingColumns":
+        return EmbeddingColumns(*(column[rows] for column in vars(self).values()))
 
 
 def domain(embedding: Embedding) -> str:

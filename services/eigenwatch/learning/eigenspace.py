@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eigenwatch.common.types import Embedding, Floats
-from eigenwatch.learning.conditions import Seen
+from eigenwatch.learning.conditions import EmbeddingColumns
 from eigenwatch.learning.priors import Prior
 from eigenwatch.learning.self_training import Flags, Ints
 
@@ -25,7 +25,7 @@ POOLING_GAIN = 0.27, 0.15  # for clear faces, and for soft ones, whose discount 
 
 
 @dataclass(frozen=True)
-class Faces:
+class Projections:
     """Projected faces, each one embedding or the mean of several."""
 
     vectors: Floats
@@ -41,14 +41,14 @@ class Faces:
     def __len__(self) -> int:
         return len(self.vectors)
 
-    def __getitem__(self, rows: Ints | slice) -> "Faces":
-        return Faces(*(column[rows] for column in vars(self).values()))
+    def __getitem__(self, rows: Ints | slice) -> "Projections":
+        return Projections(*(column[rows] for column in vars(self).values()))
 
     @staticmethod
-    def joined(parts: Sequence["Faces"]) -> "Faces":
-        return Faces(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+    def joined(parts: Sequence["Projections"]) -> "Projections":
+        return Projections(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def pooled(self, groups: Ints, weights: Floats | None = None) -> "Faces":
+    def pooled(self, groups: Ints, weights: Floats | None = None) -> "Projections":
         """The mean of each group, in the order of the groups' numbers."""
         order = np.argsort(groups, kind="stable")
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
@@ -57,7 +57,9 @@ class Faces:
         length = np.maximum(np.linalg.norm(sums, axis=1), 1e-6)
         softness, excess = (np.add.reduceat(column[order] * weight, starts) for column in (self.softness, self.excess))
         early = self.early[order[starts]] & (np.diff(starts, append=len(order)) == 1)
-        return Faces(sums / length[:, None], total / length, np.minimum(1, softness / length), excess / total, early)
+        return Projections(
+            sums / length[:, None], total / length, np.minimum(1, softness / length), excess / total, early
+        )
 
     def probes(self) -> Floats:
         """`probes() @ Eigenspace.templates(others).T` are the scores."""
@@ -98,29 +100,29 @@ class Eigenspace:
     def arrays(self) -> Arrays:
         return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
 
-    def domain_rows(self, seen: Seen) -> Ints:
+    def domain_rows(self, seen: EmbeddingColumns) -> Ints:
         return np.array([self._rows.get(name, len(self.domains)) for name in seen.domains.tolist()], int)
 
-    def centred(self, seen: Seen) -> Floats:
+    def centred(self, seen: EmbeddingColumns) -> Floats:
         vectors: Floats = seen.vectors - self.centres[self.domain_rows(seen)]
         vectors -= seen.blur.astype(np.float32)[:, None] * self.centres[-2] + self.centres[-1]
         return vectors
 
-    def project(self, seen: Seen) -> Faces:
+    def project(self, seen: EmbeddingColumns) -> Projections:
         vectors = self.centred(seen)
         vectors -= vectors @ self.axes.T @ self.axes
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
         excess = seen.softness * self.excess[self.domain_rows(seen)]
-        return Faces(vectors, np.ones(len(vectors)), seen.softness, excess, seen.filmed)
+        return Projections(vectors, np.ones(len(vectors)), seen.softness, excess, seen.filmed)
 
-    def faces(self, visits: Sequence[Sequence[Embedding]]) -> Faces:
+    def faces(self, visits: Sequence[Sequence[Embedding]]) -> Projections:
         """One face for each visit, from its first embedding and those that agree with it."""
         if not visits:
-            return Faces(self.centres[:0], np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0, bool))
+            return Projections(self.centres[:0], np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0, bool))
         parts = [self._fused(visits[start : start + CHUNK]) for start in range(0, len(visits), CHUNK)]
-        return parts[0] if len(parts) == 1 else Faces.joined(parts)
+        return parts[0] if len(parts) == 1 else Projections.joined(parts)
 
-    def templates(self, faces: Faces) -> Floats:
+    def templates(self, faces: Projections) -> Floats:
         """Scores are standard deviations above what two different people score under the same conditions."""
         gain = np.interp(faces.softness, (0, 1), POOLING_GAIN)
         scale = 1 / (self.spread * (1 + gain * (1 - 1 / faces.pooling)))
@@ -145,8 +147,8 @@ class Eigenspace:
         """Cosines on a scale from 0, for different people, to 1."""
         return (cosines - self.mean) / (1 - self.mean)
 
-    def _fused(self, visits: Sequence[Sequence[Embedding]]) -> Faces:
-        seen = Seen.of([embedding for visit in visits for embedding in visit])
+    def _fused(self, visits: Sequence[Sequence[Embedding]]) -> Projections:
+        seen = EmbeddingColumns.of([embedding for visit in visits for embedding in visit])
         embeddings = self.project(seen)
         if len(embeddings) == len(visits):
             return embeddings

@@ -26,7 +26,7 @@ class Sample:
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class UnlabelledVisit:
     """An unlabelled visit, or a face in an unlabelled photo."""
 
     id: str
@@ -71,7 +71,7 @@ def usable(samples: Sequence[Sample]) -> tuple[list[str], list[Sample]]:
     ]
 
 
-def side_by_side(sightings: Sequence[Sighting]) -> Ints:
+def side_by_side(sightings: Sequence[UnlabelledVisit]) -> Ints:
     """The pairs of rows that shared a frame, each once."""
     row_of = {sighting.id: row for row, sighting in enumerate(sightings)}
     pairs = {

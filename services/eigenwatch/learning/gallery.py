@@ -8,7 +8,7 @@ import numpy as np
 
 from eigenwatch.common.types import Floats
 from eigenwatch.learning.conditions import POOR
-from eigenwatch.learning.eigenspace import Arrays, Eigenspace, Faces
+from eigenwatch.learning.eigenspace import Arrays, Eigenspace, Projections
 from eigenwatch.learning.evidence import VOUCHED, Sample
 from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints, most_confident
 
@@ -22,15 +22,15 @@ SCORES_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
-class Labelled:
+class SampleColumns:
     """Samples as columns."""
 
-    faces: Faces
+    faces: Projections
     people: Ints
     origins: Floats
 
     @classmethod
-    def of(cls, space: Eigenspace, samples: Sequence[Sample], people: Sequence[str]) -> "Labelled":
+    def of(cls, space: Eigenspace, samples: Sequence[Sample], people: Sequence[str]) -> "SampleColumns":
         number = {person: index for index, person in enumerate(people)}
         return cls(
             space.faces([(sample.embedding,) for sample in samples]),
@@ -38,8 +38,8 @@ class Labelled:
             np.array([sample.origin for sample in samples], str),
         )
 
-    def __getitem__(self, rows: Ints) -> "Labelled":
-        return Labelled(self.faces[rows], self.people[rows], self.origins[rows])
+    def __getitem__(self, rows: Ints) -> "SampleColumns":
+        return SampleColumns(self.faces[rows], self.people[rows], self.origins[rows])
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Gallery:
     threshold: float
 
     @classmethod
-    def build(cls, space: Eigenspace, samples: Labelled, false_name_rate: float) -> "Gallery":
+    def build(cls, space: Eigenspace, samples: SampleColumns, false_name_rate: float) -> "Gallery":
         """There must be an enrolled or confirmed sample. Samples of people without one are ignored."""
         given = np.isin(samples.origins, VOUCHED)
         learned = (samples.origins == "learned") & np.isin(samples.people, samples.people[given])
@@ -104,7 +104,7 @@ class Gallery:
     def arrays(self) -> Arrays:
         return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
 
-    def judge(self, faces: Faces) -> Verdicts:
+    def judge(self, faces: Projections) -> Verdicts:
         step = max(1, SCORES_AT_ONCE // (len(self.templates) + len(self.rejected)))
         parts = [self._judge(faces[start : start + step].probes()) for start in range(0, max(1, len(faces)), step)]
         nearest, score, support, runner_up, vetoed = map(np.concatenate, zip(*parts, strict=True))
@@ -153,11 +153,11 @@ class Gallery:
         return columns
 
 
-def _means(samples: Labelled) -> tuple[Faces, Ints]:
+def _means(samples: SampleColumns) -> tuple[Projections, Ints]:
     return samples.faces.pooled(samples.people), np.unique(samples.people)
 
 
-def _unlike(space: Eigenspace, samples: Labelled, means: Faces, people: Ints) -> tuple[Faces, Ints]:
+def _unlike(space: Eigenspace, samples: SampleColumns, means: Projections, people: Ints) -> tuple[Projections, Ints]:
     """Glasses, infrared, a profile: photos that the mean does not stand for."""
     own = means.vectors[np.searchsorted(people, samples.people)]
     likeness = space.likeness(np.einsum("ij,ij->i", samples.faces.vectors, own))

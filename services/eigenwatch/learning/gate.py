@@ -9,8 +9,8 @@ import numpy as np
 from eigenwatch.learning.calibration import quantiles
 from eigenwatch.learning.cohort import Cohort
 from eigenwatch.learning.eigenspace import Eigenspace
-from eigenwatch.learning.evidence import Sample, Sighting, side_by_side
-from eigenwatch.learning.gallery import Gallery, Labelled
+from eigenwatch.learning.evidence import Sample, UnlabelledVisit, side_by_side
+from eigenwatch.learning.gallery import Gallery, SampleColumns
 from eigenwatch.learning.guards import Guards
 from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints
 
@@ -73,10 +73,17 @@ class Evidence:
 
 
 def try_out(
-    space: Eigenspace, people: Sequence[str], samples: Sequence[Sample], sightings: Sequence[Sighting], rate: float
+    space: Eigenspace,
+    people: Sequence[str],
+    samples: Sequence[Sample],
+    sightings: Sequence[UnlabelledVisit],
+    rate: float,
 ) -> Trial:
     """Judges each face with templates that were built without it, a quarter of the faces at a time."""
-    labelled, faces = Labelled.of(space, samples, people), space.faces([sighting.embeddings for sighting in sightings])
+    labelled, faces = (
+        SampleColumns.of(space, samples, people),
+        space.faces([sighting.embeddings for sighting in sightings]),
+    )
     folds, sample_folds = _folds(sightings), _folds(samples)
     sample_folds[labelled.origins == "enrolled"] = -1
     unenrolled = ~np.isin(labelled.people, labelled.people[labelled.origins == "enrolled"])
@@ -117,7 +124,7 @@ def is_loose(space: Eigenspace, gallery: Gallery, cohort: Cohort) -> bool:
     return quantiles(scores, np.broadcast_to(weights[:, None], scores.shape), [1.5])[0] > 1.5 + LOOSE
 
 
-def _folds(items: Sequence[Sample] | Sequence[Sighting]) -> Ints:
+def _folds(items: Sequence[Sample] | Sequence[UnlabelledVisit]) -> Ints:
     return np.array([zlib.crc32(item.id.encode(errors="surrogatepass")) % FOLDS for item in items], int)
 
 

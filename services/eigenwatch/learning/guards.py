@@ -6,8 +6,8 @@ import numpy as np
 
 from eigenwatch.learning.cohort import spread_out
 from eigenwatch.learning.conditions import POOR
-from eigenwatch.learning.eigenspace import Eigenspace, Faces
-from eigenwatch.learning.evidence import Rulings, Sighting, side_by_side
+from eigenwatch.learning.eigenspace import Eigenspace, Projections
+from eigenwatch.learning.evidence import Rulings, UnlabelledVisit, side_by_side
 from eigenwatch.learning.gallery import LIFT, Gallery
 from eigenwatch.learning.self_training import Flags, Ints, most_confident
 
@@ -20,7 +20,7 @@ REPEAT = 0.95  # the likeness at which a face adds nothing to another
 SHORTLIST = 200  # faces a shelf
 
 
-def shelves(people: Ints, faces: Faces) -> Ints:
+def shelves(people: Ints, faces: Projections) -> Ints:
     """A person's clear and poor faces compete apart, or the clear ones would leave no room for the night."""
     shelf: Ints = 2 * people + (faces.softness >= POOR)
     return shelf
@@ -35,7 +35,7 @@ class Guards:
         gallery: Gallery,
         people: Sequence[str],
         rulings: Rulings,
-        sightings: Sequence[Sighting],
+        sightings: Sequence[UnlabelledVisit],
     ) -> None:
         self._space, self._gallery, self._people, self._rulings = space, gallery, people, rulings
         self._sightings = sightings

@@ -8,12 +8,12 @@ import numpy as np
 from eigenwatch.common.types import Embedding
 from eigenwatch.learning.calibration import heeding_lookalikes
 from eigenwatch.learning.cohort import Cohort, even_sample
-from eigenwatch.learning.conditions import Seen
+from eigenwatch.learning.conditions import EmbeddingColumns
 from eigenwatch.learning.eigenspace import CHUNK, Eigenspace
 from eigenwatch.learning.eigenspace import Arrays as Arrays
 from eigenwatch.learning.evidence import Sample, usable, vouched
 from eigenwatch.learning.fitting import fit_eigenspace
-from eigenwatch.learning.gallery import Gallery, Labelled, Verdicts
+from eigenwatch.learning.gallery import Gallery, SampleColumns, Verdicts
 from eigenwatch.learning.priors import prior_of
 from eigenwatch.learning.self_training import Flags
 
@@ -92,7 +92,7 @@ def build_model(encoder: str, samples: Sequence[Sample], false_name_rate: float,
     if not people:
         return Model(encoder, eigenspace, names)
     space = Eigenspace.from_arrays(eigenspace) if eigenspace else _first_eigenspace(encoder, samples, people)
-    gallery = Gallery.build(space, Labelled.of(space, samples, people), false_name_rate)
+    gallery = Gallery.build(space, SampleColumns.of(space, samples, people), false_name_rate)
     return Model(encoder, eigenspace, {**names, **gallery.arrays(), **({} if eigenspace else space.arrays())})
 
 
@@ -100,7 +100,7 @@ def _first_eigenspace(encoder: str, samples: Sequence[Sample], people: Sequence[
     prior, given = prior_of(encoder, len(samples[0].embedding.vector)), vouched(samples)
     given = [given[row] for row in even_sample([sample.embedding for sample in given])]
     labels = np.searchsorted(people, [sample.person for sample in given])
-    cohort = Cohort.of(Seen.of([sample.embedding for sample in given]), labels, prior)
+    cohort = Cohort.of(EmbeddingColumns.of([sample.embedding for sample in given]), labels, prior)
     if not prior.centred:  # a mean taken from photos would be wrong for the cameras
         return heeding_lookalikes(Eigenspace.plain(prior, cohort.seen.vectors.shape[1]), cohort)
     return fit_eigenspace(cohort, prior)

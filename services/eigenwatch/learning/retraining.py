@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from eigenwatch.learning.cohort import Cohort, even_sample
-from eigenwatch.learning.conditions import Seen
+from eigenwatch.learning.conditions import EmbeddingColumns
 from eigenwatch.learning.eigenspace import Eigenspace
-from eigenwatch.learning.evidence import Rulings, Sample, Sighting, told, usable, vouched
+from eigenwatch.learning.evidence import Rulings, Sample, UnlabelledVisit, told, usable, vouched
 from eigenwatch.learning.fitting import fit_eigenspace
-from eigenwatch.learning.gallery import Gallery, Labelled
+from eigenwatch.learning.gallery import Gallery, SampleColumns
 from eigenwatch.learning.gate import Evidence, is_loose, try_out, without_strangers
 from eigenwatch.learning.guards import Guards
-from eigenwatch.learning.lesson import Lesson, learn
 from eigenwatch.learning.model import Model, build_model
 from eigenwatch.learning.priors import Prior, prior_of
+from eigenwatch.learning.pseudo_labels import SelfTrainingResult, learn
 from eigenwatch.learning.self_training import UNLABELLED
 
 CROWD, MANY_NAMES = 30, 100  # different people, and named faces
@@ -24,7 +24,7 @@ LIKELY = 0.5  # a face this near the threshold does not count as one more person
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CandidateModel:
     model: Model
     learned: list[Sample]
     """Every learned sample of `model`, with the earlier ones that survived being judged again."""
@@ -36,18 +36,18 @@ class Candidate:
 
 
 def retrain(
-    current: Model, samples: Sequence[Sample], sightings: Sequence[Sighting], false_name_rate: float
-) -> Candidate:
+    current: Model, samples: Sequence[Sample], sightings: Sequence[UnlabelledVisit], false_name_rate: float
+) -> CandidateModel:
     """The same inputs give the same candidate."""
     people, samples = usable(samples)
     share = _named_share(current, sightings)
     record = {"people": len(people), "sightings": len(sightings), "named_before": share, "named_after": share}
     if not people or not (sightings or _learned(samples)):
         reason = "there are no visits to learn from" if people else "nobody is enrolled"
-        return Candidate(current, [], False, reason, record)
+        return CandidateModel(current, [], False, reason, record)
 
     attempt = _best_attempt(current, people, samples, _with_earlier(sightings, samples), false_name_rate)
-    learned = attempt.lesson.samples
+    learned = attempt.result.samples
     eigenspace = attempt.space.arrays() if attempt.refitted else current.eigenspace
     model = build_model(current.encoder, told(samples) + learned, false_name_rate, eigenspace)
     outcome = {
@@ -57,19 +57,19 @@ def retrain(
         "whitened_components": len(attempt.space.axes),
         "learned": len(learned),
         "dropped": len(_learned(samples) - _learned(learned)),
-        "rounds": attempt.lesson.rounds,
-        "stopped": attempt.lesson.stopped,
-        "turned_away": attempt.lesson.turned_away,
+        "rounds": attempt.result.rounds,
+        "stopped": attempt.result.stopped,
+        "turned_away": attempt.result.turned_away,
         "gate": asdict(attempt.evidence),
     }
-    return Candidate(model, learned, *attempt.evidence.verdict(), record | outcome)
+    return CandidateModel(model, learned, *attempt.evidence.verdict(), record | outcome)
 
 
 @dataclass(frozen=True)
 class _Attempt:
     space: Eigenspace
     refitted: bool
-    lesson: Lesson
+    result: SelfTrainingResult
     evidence: Evidence
 
     def merit(self) -> tuple[bool, int]:
@@ -77,24 +77,24 @@ class _Attempt:
 
 
 def _best_attempt(
-    current: Model, people: Sequence[str], samples: Sequence[Sample], sightings: Sequence[Sighting], rate: float
+    current: Model, people: Sequence[str], samples: Sequence[Sample], sightings: Sequence[UnlabelledVisit], rate: float
 ) -> _Attempt:
     """Self-training in a refitted eigenspace. If that fails, or rests on little, in the current one too."""
     dimensions = len(samples[0].embedding.vector)
     old, prior = current.space(dimensions), prior_of(current.encoder, dimensions)
-    gallery = Gallery.build(old, Labelled.of(old, samples, people), rate)
+    gallery = Gallery.build(old, SampleColumns.of(old, samples, people), rate)
     cohort = _cohort(old, gallery, prior, samples, sightings)
     before = try_out(old, people, samples, sightings, rate)
 
     def attempt(space: Eigenspace, loose: bool) -> _Attempt:
-        lesson = learn(space, people, samples, sightings, rate)
-        after = try_out(space, people, told(samples) + lesson.samples, sightings, rate)
+        result = learn(space, people, samples, sightings, rate)
+        after = try_out(space, people, told(samples) + result.samples, sightings, rate)
         lost, fair = np.flatnonzero(before.named & ~after.named), before
         if after.named.sum() < before.named.sum():
-            photos = Gallery.build(old, Labelled.of(old, told(samples), people), rate)
+            photos = Gallery.build(old, SampleColumns.of(old, told(samples), people), rate)
             fair = without_strangers(before, lost, Guards(old, photos, people, Rulings(samples), sightings))
-        changed = _learned(samples) != _learned(lesson.samples)
-        return _Attempt(space, space is not old, lesson, Evidence.of(fair, after, loose, changed))
+        changed = _learned(samples) != _learned(result.samples)
+        return _Attempt(space, space is not old, result, Evidence.of(fair, after, loose, changed))
 
     new = fit_eigenspace(cohort, prior)
     if _knows_less(new, old):
@@ -106,11 +106,11 @@ def _best_attempt(
     return max(attempt(old, loose=False), refitted, key=_Attempt.merit)
 
 
-def _with_earlier(sightings: Sequence[Sighting], samples: Sequence[Sample]) -> list[Sighting]:
+def _with_earlier(sightings: Sequence[UnlabelledVisit], samples: Sequence[Sample]) -> list[UnlabelledVisit]:
     """Adds the samples whose visits have left the buffer, to be judged again and to serve as evidence."""
     buffered = {sighting.id for sighting in sightings}
     earlier = {
-        sample.id: Sighting(sample.id, (sample.embedding,), moving=sample.origin == "learned")
+        sample.id: UnlabelledVisit(sample.id, (sample.embedding,), moving=sample.origin == "learned")
         for sample in samples
         if sample.origin != "enrolled" and sample.id not in buffered
     }
@@ -118,12 +118,12 @@ def _with_earlier(sightings: Sequence[Sighting], samples: Sequence[Sample]) -> l
 
 
 def _cohort(
-    space: Eigenspace, gallery: Gallery, prior: Prior, samples: Sequence[Sample], sightings: Sequence[Sighting]
+    space: Eigenspace, gallery: Gallery, prior: Prior, samples: Sequence[Sample], sightings: Sequence[UnlabelledVisit]
 ) -> Cohort:
     embeddings = [sample.embedding for sample in vouched(samples)] + [
         each.embeddings[0] for each in sightings if each.moving
     ]
-    seen = Seen.of([embeddings[row] for row in even_sample(embeddings)])
+    seen = EmbeddingColumns.of([embeddings[row] for row in even_sample(embeddings)])
     verdicts = gallery.judge(space.project(seen))
     return Cohort.of(seen, np.where(verdicts.score > verdicts.threshold - LIKELY, verdicts.nearest, UNLABELLED), prior)
 
@@ -139,7 +139,7 @@ def _learned(samples: Sequence[Sample]) -> set[tuple[str, str]]:
     return {(sample.id, sample.person) for sample in samples if sample.origin == "learned"}
 
 
-def _named_share(model: Model, sightings: Sequence[Sighting]) -> float:
+def _named_share(model: Model, sightings: Sequence[UnlabelledVisit]) -> float:
     return sum(match.named for match in model.judge_all([each.embeddings for each in sightings])) / max(
         1, len(sightings)
     )

@@ -5,7 +5,7 @@ from pydantic import Field
 from eigenwatch.settings.section import Section
 
 
-class Retrain(Section):
+class RetrainSchedule(Section):
     automatic: bool = True
     """Retrain without being asked."""
     every_minutes: float = Field(default=60, gt=0)

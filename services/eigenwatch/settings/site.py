@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 from eigenwatch.settings.camera import Camera
 from eigenwatch.settings.cluster import Cluster
 from eigenwatch.settings.dashboard import Dashboard
-from eigenwatch.settings.learning import Keep, Retrain
+from eigenwatch.settings.learning import Keep, RetrainSchedule
 from eigenwatch.settings.notify import Mqtt, Webhook
 from eigenwatch.settings.section import Section
 
@@ -26,7 +26,7 @@ class Settings(Section):
     """onnxruntime's execution providers, in order of preference."""
     cameras: list[Camera] = []
     """Cameras to put in the database. An entry is applied again only when it changes."""
-    retrain: Retrain = Retrain()
+    retrain: RetrainSchedule = RetrainSchedule()
     keep: Keep = Keep()
     dashboard: Dashboard = Dashboard()
     mqtt: Mqtt | None = None

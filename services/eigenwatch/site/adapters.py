@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Protocol
 from eigenwatch.bus.interface import Bus
 from eigenwatch.bus.memory import MemoryBus
 from eigenwatch.settings import Settings
-from eigenwatch.storage.board import Board, MemoryBoard
 from eigenwatch.storage.buffer import Buffer
 from eigenwatch.storage.database import Database, open_sqlite
 from eigenwatch.storage.sql_buffer import SqlBuffer
+from eigenwatch.storage.status import MemoryStatusCache, StatusCache
 
 if TYPE_CHECKING:
     from eigenwatch.site.runtime import Runtime
@@ -22,7 +22,7 @@ MODEL_CHECK_SECONDS = 0.5
 class Adapters(Protocol):
     database: Database
     buffer: Buffer
-    board: Board
+    status_cache: StatusCache
 
     def open_bus(self) -> Bus: ...
 
@@ -42,7 +42,7 @@ class EmbeddedAdapters(Adapters):
     def __init__(self, folder: Path) -> None:
         self.database = open_sqlite(folder / DATABASE_FILE)
         self.buffer = SqlBuffer(self.database)
-        self.board = MemoryBoard()
+        self.status_cache = MemoryStatusCache()
 
     def open_bus(self) -> Bus:
         return MemoryBus()

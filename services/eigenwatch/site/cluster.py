@@ -15,12 +15,12 @@ from eigenwatch.settings.learning import Keep
 from eigenwatch.site.adapters import DATABASE_FILE, Adapters
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.postgres import open_postgres
-from eigenwatch.storage.redis_board import RedisBoard
 from eigenwatch.storage.redis_buffer import RedisBuffer
 from eigenwatch.storage.redis_server import RedisServer
+from eigenwatch.storage.redis_status import RedisStatusCache
 
 if TYPE_CHECKING:
-    from eigenwatch.bus.kafka.broker import Broker
+    from eigenwatch.bus.kafka.broker import KafkaBroker
 
 log = logging.getLogger(__name__)
 MODEL_CHECK_SECONDS = 1.5  # in case an announcement is lost or late
@@ -34,15 +34,15 @@ class ClusterAdapters(Adapters):
         self._redis = RedisServer(cluster)
         self.database = self._postgres = open_postgres(cluster.database)
         self.buffer = RedisBuffer(self._redis, keep.unknown_hours * 3600)
-        self.board = RedisBoard(self._redis)
+        self.status_cache = RedisStatusCache(self._redis)
         self._announcer: Bus | None = None
         self._opening = threading.Lock()
 
     @cached_property
-    def _broker(self) -> "Broker":
-        from eigenwatch.bus.kafka.broker import Broker
+    def _broker(self) -> "KafkaBroker":
+        from eigenwatch.bus.kafka.broker import KafkaBroker
 
-        return Broker(self._cluster, self._folder)
+        return KafkaBroker(self._cluster, self._folder)
 
     def open_bus(self) -> Bus:
         from eigenwatch.bus.kafka.bus import KafkaBus

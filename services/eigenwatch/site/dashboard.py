@@ -19,7 +19,7 @@ def start_dashboard(parts: Parts, runtime: Runtime) -> None:
     def notice() -> str | None:
         return BUILT_IN_NOTICE if parts.is_built_in() else None
 
-    backend = Backend(parts.context, parts.board, parts.folder, notice, partial(forget_outside, parts))
+    backend = Backend(parts.context, parts.status_cache, parts.folder, notice, partial(forget_outside, parts))
     server = Server(backend)
     runtime.background("dashboard", server.run)
     log.info("the dashboard is at %s/", server.url)

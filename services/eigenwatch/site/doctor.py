@@ -12,7 +12,7 @@ from typing import Literal
 
 from eigenwatch.actions.current import load_published
 from eigenwatch.common.errors import EigenwatchError
-from eigenwatch.pipeline.ingest.reel import STEP
+from eigenwatch.pipeline.ingest.decoder import STEP
 from eigenwatch.pipeline.ingest.source import Source
 from eigenwatch.settings import SETTINGS_FILE, Camera, load_settings
 from eigenwatch.settings.folder import site_folder

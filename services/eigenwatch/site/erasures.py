@@ -40,7 +40,7 @@ def repeat_erasures(context: SiteContext, erasures: Erasures) -> int:
     with context.change() as change:
         connection = change.connection
         visits = erasures.visits - buried(connection, erasures.visits).keys()
-        change.ledger.erase(visits)
+        change.visits.erase(visits)
         guessed, dropped = samples.c.origin.in_(("rejected", "learned")), 0
         for batch in batches(visits):
             dropped += connection.execute(samples.delete().where(samples.c.id.in_(batch), guessed)).rowcount

@@ -11,7 +11,7 @@ from eigenwatch.messages import Judgement
 from eigenwatch.pipeline.recognize.photos import judge_photos, photo_entries
 from eigenwatch.site.parts import Parts
 from eigenwatch.site.results import IdentifiedFace, Skipped
-from eigenwatch.storage.buffer import Entry
+from eigenwatch.storage.buffer import BufferEntry
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.people import names_of
 from eigenwatch.vision.photos import given_files
@@ -24,7 +24,7 @@ class JudgedPhoto:
     file: str
     faces: list[PhotoFace]
     judgements: list[Judgement]
-    entries: list[tuple[Entry, bytes]]
+    entries: list[tuple[BufferEntry, bytes]]
     problem: str
     """Why it has no faces."""
 

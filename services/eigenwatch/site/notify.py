@@ -21,7 +21,9 @@ def start_notify(parts: "Parts", runtime: "Runtime") -> None:
         from eigenwatch.pipeline.notify.service import Notify
 
         shared = settings.cluster is not None  # an embedded site has one `run`
-        runtime.background("notify", Notify(parts.database, parts.board, settings, parts.folder, shared=shared).run)
+        runtime.background(
+            "notify", Notify(parts.database, parts.status_cache, settings, parts.folder, shared=shared).run
+        )
 
 
 def forget_outside(parts: "Parts", name: str | None = None) -> None:
@@ -30,13 +32,13 @@ def forget_outside(parts: "Parts", name: str | None = None) -> None:
         if name and name.casefold() in map(str.casefold, webhook.people or ()):
             log.warning("Their name is still in the `people` of webhook %d in the settings; remove it there.", number)
     if mqtt := parts.settings.mqtt:
-        from eigenwatch.pipeline.notify.broker import Broker
+        from eigenwatch.pipeline.notify.broker import MqttBroker
         from eigenwatch.pipeline.notify.erasure import erase_traces
         from eigenwatch.pipeline.notify.topics import site_topics
 
         try:
-            with Broker(mqtt, parts.folder) as broker:
-                cleared = erase_traces(broker, parts.database, parts.board, site_topics(parts.database, mqtt))
+            with MqttBroker(mqtt, parts.folder) as broker:
+                cleared = erase_traces(broker, parts.database, parts.status_cache, site_topics(parts.database, mqtt))
         except EigenwatchError as error:
             done = "they are erased from the site, but" if name else "nobody of that name is enrolled, and"
             advice = "Repeat this once that is put right; a running site also finishes it"
@@ -55,11 +57,11 @@ def notify_probes(parts: "Parts") -> dict[str, Callable[[], str]]:
 
 
 def _probe_broker(parts: "Parts", mqtt: Mqtt) -> str:
-    from eigenwatch.pipeline.notify.broker import Broker, address_of
+    from eigenwatch.pipeline.notify.broker import MqttBroker, address_of
     from eigenwatch.pipeline.notify.topics import site_topics
 
     topics = site_topics(parts.database, mqtt)
-    with Broker(mqtt, parts.folder) as broker:
+    with MqttBroker(mqtt, parts.folder) as broker:
         broker.retained([], topics.marker)
         if mqtt.discovery:
             broker.retained([], f"{mqtt.discovery_prefix}/sensor/{topics.node}/check")

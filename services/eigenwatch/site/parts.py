@@ -34,7 +34,7 @@ class Parts:
         self.folder, self.settings = folder, settings
         _prepare(folder)
         self.adapters = adapters = open_adapters(folder, settings)
-        self.database, self.board = adapters.database, adapters.board
+        self.database, self.status_cache = adapters.database, adapters.status_cache
         self.weights = Weights(folder, settings)
         actor = f"uid {os.getuid()}" if hasattr(os, "getuid") else "local user"
         self.context = SiteContext(self.database, adapters.buffer, settings, self.stack, adapters.announce, actor)

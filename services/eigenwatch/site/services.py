@@ -20,7 +20,7 @@ from eigenwatch.settings import Camera
 from eigenwatch.site.parts import Parts
 from eigenwatch.site.retrain_child import spawn_retrain
 from eigenwatch.site.runtime import Runtime
-from eigenwatch.storage.board import ProcessStatus, post_process
+from eigenwatch.storage.status import ProcessStatus, post_process
 
 SERVICES = ("dashboard", "notify", "retrain", "record", "recognize", "detect", "ingest")
 """In the order in which they start: each before whatever feeds it."""
@@ -79,7 +79,7 @@ class Services:
         if parts.settings.cluster and not given:
             cameras = share = CameraShare(parts.database)
             runtime.on_stop(share.release)
-        ingest = Ingest(cameras, runtime.bus, parts.board, parts.settings.shortest_visit)
+        ingest = Ingest(cameras, runtime.bus, parts.status_cache, parts.settings.shortest_visit)
         runtime.background("ingest", ingest.run)
         if given:
             runtime.every("ending", 0.2, lambda: runtime.done.set() if ingest.is_finished else None)
@@ -96,4 +96,4 @@ class Services:
             model=self._current.published.version if self._current else None,
             latency=self._record.latency() if self._record else None,
         )
-        post_process(self._parts.board, status)
+        post_process(self._parts.status_cache, status)

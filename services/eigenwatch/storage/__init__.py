@@ -1,1 +1,1 @@
-"""The database, the unlabelled buffer and the status board."""
+"""The database, the unlabelled buffer and the status cache."""

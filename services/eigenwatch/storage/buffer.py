@@ -9,13 +9,13 @@ from typing import NamedTuple, Protocol
 import msgspec
 
 from eigenwatch.common.types import Embedding
-from eigenwatch.learning.evidence import Sighting
+from eigenwatch.learning.evidence import UnlabelledVisit
 from eigenwatch.settings.learning import Keep
 
 MOST_ENTRIES = 50_000
 
 
-class Entry(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+class BufferEntry(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     id: str
     """The visit's."""
     encoder: str
@@ -39,8 +39,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, gc=False):
         """Roughly who it is: an unknown regular keeps resembling the same enrolled person."""
         return self.person or f"near {self.nearest}"
 
-    def sighting(self) -> Sighting:
-        return Sighting(self.id, self.embeddings, self.time, self.moving, self.beside)
+    def sighting(self) -> UnlabelledVisit:
+        return UnlabelledVisit(self.id, self.embeddings, self.time, self.moving, self.beside)
 
 
 class Slot(NamedTuple):
@@ -54,10 +54,10 @@ class Slot(NamedTuple):
 class Buffer(Protocol):
     """Any call may raise `UnavailableError`."""
 
-    def put(self, entries: Iterable[tuple[Entry, bytes]]) -> None:
+    def put(self, entries: Iterable[tuple[BufferEntry, bytes]]) -> None:
         """Each with its best crop as JPEG. One with the same id is replaced."""
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[BufferEntry]:
         """Oldest first."""
 
     def crop(self, id: str) -> bytes | None: ...

@@ -8,7 +8,7 @@ from operator import methodcaller
 from typing import Any
 
 from eigenwatch.common.codec import pack, unpack
-from eigenwatch.storage.buffer import Buffer, Entry, Slot
+from eigenwatch.storage.buffer import Buffer, BufferEntry, Slot
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.redis_server import RedisServer
 
@@ -21,16 +21,16 @@ class RedisBuffer(Buffer):
         self._order, self._slots = server.key("buffer", "order"), server.key("buffer", "slots")
         self._entry, self._crop = partial(server.key, "entry"), partial(server.key, "crop")
 
-    def put(self, entries: Iterable[tuple[Entry, bytes]]) -> None:
+    def put(self, entries: Iterable[tuple[BufferEntry, bytes]]) -> None:
         remaining = iter(entries)
         while batch := list(itertools.islice(remaining, 200)):
             self._server.at_once(partial(self._put, batch))
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[BufferEntry]:
         ids = self._server.ask(methodcaller("zrange", self._order, 0, -1))
         for batch in batches(id.decode() for id in ids):
             found = self._server.ask(methodcaller("mget", [self._entry(id) for id in batch]))
-            yield from (unpack(packed, Entry) for packed in found if packed)
+            yield from (unpack(packed, BufferEntry) for packed in found if packed)
 
     def crop(self, id: str) -> bytes | None:
         crop: bytes | None = self._server.ask(methodcaller("get", self._crop(id)))
@@ -46,7 +46,7 @@ class RedisBuffer(Buffer):
         for batch in batches(ids):
             self._server.at_once(partial(self._remove, batch))
 
-    def _put(self, entries: list[tuple[Entry, bytes]], redis: Any) -> None:
+    def _put(self, entries: list[tuple[BufferEntry, bytes]], redis: Any) -> None:
         for entry, crop in entries:
             packed, seconds = pack(entry), round(max(0, entry.stored + self._lifetime - time.time())) + GRACE
             slot = Slot(entry.stored, entry.id, entry.camera, entry.group, len(packed) + len(crop))

@@ -1,4 +1,4 @@
-"""The connection to Redis that the buffer and the board share."""
+"""The connection to Redis that the buffer and the status cache share."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

@@ -10,13 +10,13 @@ RECENT = 1500  # visits of each verdict, which keeps the query's cost the same o
 NEARLY_NAMED, BARELY_NAMED = 0.75, 1.1  # of the threshold
 
 
-class Candidate(NamedTuple):
+class ReviewItem(NamedTuple):
     id: str
     suggestion: str | None
     """The person that it nearly was, or barely is."""
 
 
-def review_candidates(connection: Connection) -> list[Candidate]:
+def review_candidates(connection: Connection) -> list[ReviewItem]:
     """Recent unknown visits and barely named ones whose picture is still kept, newest first."""
     rows: list[tuple[Any, ...]] = []
     for verdict in ("unknown", "named"):
@@ -29,7 +29,7 @@ def review_candidates(connection: Connection) -> list[Candidate]:
         query = select(recent.c.start, recent.c.id, recent.c.nearest, is_doubtful)
         query = query.where(select(crops.c.visit).where(crops.c.visit == recent.c.id).exists())
         rows += [tuple(row) for row in connection.execute(query if verdict == "unknown" else query.where(is_doubtful))]
-    return [Candidate(id, nearest if is_close else None) for _, id, nearest, is_close in sorted(rows, reverse=True)]
+    return [ReviewItem(id, nearest if is_close else None) for _, id, nearest, is_close in sorted(rows, reverse=True)]
 
 
 def _recent(verdict: str) -> Subquery:

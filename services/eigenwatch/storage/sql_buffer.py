@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from sqlalchemy import func, select
 
 from eigenwatch.common.codec import pack, unpack
-from eigenwatch.storage.buffer import Buffer, Entry, Slot
+from eigenwatch.storage.buffer import Buffer, BufferEntry, Slot
 from eigenwatch.storage.database import Database, batches
 from eigenwatch.storage.tables import buffer
 
@@ -14,7 +14,7 @@ class SqlBuffer(Buffer):
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def put(self, entries: Iterable[tuple[Entry, bytes]]) -> None:
+    def put(self, entries: Iterable[tuple[BufferEntry, bytes]]) -> None:
         rows = [
             {"id": entry.id, "camera": entry.camera, "group": entry.group, "stored": entry.stored}
             | {"entry": (packed := pack(entry)), "crop": crop, "size": len(packed) + len(crop)}
@@ -24,10 +24,10 @@ class SqlBuffer(Buffer):
             with self._database.write() as connection:
                 connection.execute(buffer.insert().prefix_with("OR REPLACE"), rows)
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[BufferEntry]:
         with self._database.read() as connection:
             for packed in connection.scalars(select(buffer.c.entry).order_by(buffer.c.stored, buffer.c.id)):
-                yield unpack(packed, Entry)
+                yield unpack(packed, BufferEntry)
 
     def crop(self, id: str) -> bytes | None:
         with self._database.read() as connection:

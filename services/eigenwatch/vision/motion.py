@@ -24,7 +24,7 @@ MOST_REGIONS = 12
 
 
 @dataclass(frozen=True)
-class Change:
+class Movement:
     rectangles: list[Rectangle]
     lively: list[Rectangle]
     """Where something as large as a person moved."""
@@ -39,19 +39,19 @@ class Motion:
         self._seen: Pixels = np.zeros((0, 0), np.uint8)
         self._area = self._rest = self._seen
 
-    def compare(self, luma: Pixels, *, everywhere: bool = False) -> Change:
+    def compare(self, luma: Pixels, *, everywhere: bool = False) -> Movement:
         """Remembers nothing: `accept` does."""
         cells = _shrink(luma)
         if cells.shape != self._area.shape:
             self._area = area_mask(cells.shape, self._zones, self._masks)
         if cells.shape != self._seen.shape:
-            return Change([self._whole()], [self._whole()], cells)
+            return Movement([self._whole()], [self._whole()], cells)
         found = self._differences(cells, self._seen)
         lively = merged([_grown(blob, cells.shape) for blob in found if _is_lively(blob)])
         rectangles = [self._whole()] if everywhere else merged([_grown(blob, cells.shape) for blob in found])
-        return Change(rectangles, lively, cells)
+        return Movement(rectangles, lively, cells)
 
-    def accept(self, change: Change) -> None:
+    def accept(self, change: Movement) -> None:
         if is_first := change.cells.shape != self._seen.shape:
             self._seen = change.cells.copy()
         for left, top, right, bottom in change.rectangles:

@@ -11,7 +11,7 @@ import psycopg
 import redis
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
-from eigenwatch.bus.kafka.broker import Broker
+from eigenwatch.bus.kafka.broker import KafkaBroker
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.settings.cluster import Cluster
 from tests.cluster.servers import containers, processes
@@ -98,7 +98,7 @@ class Servers(contextlib.ExitStack):
 
     def _kafka_answers(self):
         with contextlib.suppress(UnavailableError):
-            return Broker(Cluster(**self._settings("probe", {"partitions": 1})), self.folder).describe()
+            return KafkaBroker(Cluster(**self._settings("probe", {"partitions": 1})), self.folder).describe()
 
     def _redis_answers(self):
         with contextlib.suppress(redis.RedisError), self.redis_client() as client:

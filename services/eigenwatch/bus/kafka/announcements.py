@@ -4,12 +4,12 @@ from typing import Any
 
 from kafka import TopicPartition
 
-from eigenwatch.bus.kafka.broker import Broker, hang_up
+from eigenwatch.bus.kafka.broker import KafkaBroker, hang_up
 from eigenwatch.common.errors import UnavailableError
 
 
 class Announcements:
-    def __init__(self, broker: Broker) -> None:
+    def __init__(self, broker: KafkaBroker) -> None:
         self._broker = broker
         self._client: Any = None
 

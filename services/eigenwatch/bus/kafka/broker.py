@@ -46,7 +46,7 @@ logging.getLogger("kafka.net.manager").setLevel(logging.WARNING)
 logging.getLogger("kafka.net.manager").addFilter(_refusal)
 
 
-class Broker:
+class KafkaBroker:
     """Every call may raise `UnavailableError`."""
 
     def __init__(self, cluster: Cluster, folder: Path) -> None:

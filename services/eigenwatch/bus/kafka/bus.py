@@ -5,7 +5,7 @@ import logging
 from collections import defaultdict
 
 from eigenwatch.bus.interface import Bus, Consumer, Service
-from eigenwatch.bus.kafka.broker import Broker
+from eigenwatch.bus.kafka.broker import KafkaBroker
 from eigenwatch.bus.kafka.consumer import READERS, GroupConsumer
 from eigenwatch.bus.kafka.dead_letters import dead_letter
 from eigenwatch.bus.kafka.sender import Parcel, Sender
@@ -23,7 +23,7 @@ def _parcel(message: Message, is_expendable: bool = False) -> Parcel:
 
 
 class KafkaBus(Bus):
-    def __init__(self, broker: Broker) -> None:
+    def __init__(self, broker: KafkaBroker) -> None:
         self._broker, self._sender = broker, Sender(broker)
         self._consumers: dict[Topic, list[GroupConsumer]] = defaultdict(list)
 

@@ -15,7 +15,7 @@ import msgspec
 from kafka import TopicPartition
 
 from eigenwatch.bus.interface import Stateful
-from eigenwatch.bus.kafka.broker import TIMEOUT_MS, Broker, hang_up
+from eigenwatch.bus.kafka.broker import TIMEOUT_MS, KafkaBroker, hang_up
 from eigenwatch.bus.kafka.sender import Parcel, Sender
 from eigenwatch.common.codec import pack, unpack
 from eigenwatch.common.errors import UnavailableError
@@ -25,7 +25,7 @@ READ_SECONDS = 10
 
 
 class Checkpoints:
-    def __init__(self, service: Stateful, broker: Broker, sender: Sender) -> None:
+    def __init__(self, service: Stateful, broker: KafkaBroker, sender: Sender) -> None:
         self._service, self._broker, self._sender = service, broker, sender
         self._keys: dict[TopicPartition, set[str]] = defaultdict(set)
 

@@ -14,7 +14,7 @@ from kafka.errors import KafkaError
 from kafka.structs import MemberState
 
 from eigenwatch.bus.interface import Consumer, Service, Stateful, Unreadable
-from eigenwatch.bus.kafka.broker import TIMEOUT_MS, Broker, hang_up
+from eigenwatch.bus.kafka.broker import TIMEOUT_MS, KafkaBroker, hang_up
 from eigenwatch.bus.kafka.checkpoints import Checkpoints
 from eigenwatch.bus.kafka.dead_letters import dead_letter
 from eigenwatch.bus.kafka.sender import Sender
@@ -48,7 +48,7 @@ class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
 class GroupConsumer(Consumer):
     """After any rebalance it starts again from what was committed, state included."""
 
-    def __init__(self, topic: Topic, service: Service, broker: Broker, sender: Sender) -> None:
+    def __init__(self, topic: Topic, service: Service, broker: KafkaBroker, sender: Sender) -> None:
         self._kind, self._name, self._topic = TOPICS[topic], READERS[topic], broker.name(topic)
         self._broker, self._sender = broker, sender
         self._checkpoints = Checkpoints(service, broker, sender) if isinstance(service, Stateful) else None

@@ -11,7 +11,7 @@ from typing import Any
 from kafka import TopicPartition
 from kafka.errors import KafkaError, KafkaTimeoutError
 
-from eigenwatch.bus.kafka.broker import Broker
+from eigenwatch.bus.kafka.broker import KafkaBroker
 from eigenwatch.bus.kafka.topics import MOST_MESSAGE_BYTES, Name
 from eigenwatch.common import metrics
 from eigenwatch.common.errors import UnavailableError
@@ -48,7 +48,7 @@ class Parcel:
 class Sender:
     """Sends parcels in order, again and again until each is confirmed. It connects when first given one."""
 
-    def __init__(self, broker: Broker) -> None:
+    def __init__(self, broker: KafkaBroker) -> None:
         self._broker = broker
         self._changed = threading.Condition()
         self._hurry, self._ended = threading.Event(), threading.Event()

@@ -13,14 +13,14 @@ from eigenwatch.storage.access import Role
 router = APIRouter(prefix="/api", tags=["access"], dependencies=FOR_ADMINS)
 
 
-class Account(Shown):
+class AccountView(Shown):
     id: str
     name: str
     role: Role
     created: Time
 
 
-class IssuedToken(Account):
+class IssuedToken(AccountView):
     token: str
     """Given only this once."""
 
@@ -38,13 +38,13 @@ class NewPassword(Given):
     password: Text
 
 
-@router.get("/users", response_model=Page[Account])
+@router.get("/users", response_model=Page[AccountView])
 def list_users(site: Site) -> Any:
     with site.database.read() as connection:
         return {"items": access.list_users(connection)}
 
 
-@router.post("/users", response_model=Account, status_code=201)
+@router.post("/users", response_model=AccountView, status_code=201)
 def add_user(given: NewUser, context: Acting) -> Any:
     return accounts.add_user(context, given.name, given.role, given.password)
 
@@ -60,7 +60,7 @@ def remove_user(id: str, context: Acting) -> None:
     accounts.remove_user(context, id)
 
 
-@router.get("/tokens", response_model=Page[Account])
+@router.get("/tokens", response_model=Page[AccountView])
 def list_tokens(site: Site) -> Any:
     with site.database.read() as connection:
         return {"items": access.list_tokens(connection)}

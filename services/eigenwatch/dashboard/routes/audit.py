@@ -15,7 +15,7 @@ router = APIRouter(prefix="/api/audit", tags=["audit"], dependencies=FOR_ADMINS)
 ID = re.compile(r"\b[0-9a-f]{16}\b")
 
 
-class AuditEntry(Shown):
+class AuditEntryView(Shown):
     id: int
     at: Time
     actor: str
@@ -25,7 +25,7 @@ class AuditEntry(Shown):
     """Today's names for the ids in `actor` and `subject`. Somebody who has been forgotten has none."""
 
 
-@router.get("", response_model=Page[AuditEntry])
+@router.get("", response_model=Page[AuditEntryView])
 def list_audit(site: Site, limit: Limit = 50, after: Number | None = None) -> Any:
     """Newest first."""
     with site.database.read() as connection:
@@ -34,7 +34,7 @@ def list_audit(site: Site, limit: Limit = 50, after: Number | None = None) -> An
         names = names_of(connection, {id for ids in mentioned for id in ids})
         names |= {account.id: account.name for account in list_users(connection) + list_tokens(connection)}
     found = [
-        AuditEntry(**vars(entry), names={id: names[id] for id in ids if id in names})
+        AuditEntryView(**vars(entry), names={id: names[id] for id in ids if id in names})
         for entry, ids in zip(entries, mentioned, strict=True)
     ]
     return page_of(found, limit, lambda entry: entry.id)

@@ -1,4 +1,4 @@
-"""Cameras: their settings from the database, and their state from the status board."""
+"""Cameras: their settings from the database, and their state from the status cache."""
 
 import re
 import time
@@ -14,16 +14,15 @@ from eigenwatch.common.names import derived_id
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.callers import Acting, Caller, Site
 from eigenwatch.dashboard.shapes import JPEG, Given, Page, Polygons, Shown, Text, Time, jpeg
-from eigenwatch.settings import Camera as Settings
-from eigenwatch.settings import checked
-from eigenwatch.storage import board, cameras
+from eigenwatch.settings import Camera, checked
+from eigenwatch.storage import cameras, status
 from eigenwatch.storage.audit import audit_log
 
 router = APIRouter(prefix="/api/cameras", tags=["cameras"])
 DEVICE = re.compile(r"webcam:[^/\\]+|(/dev/video)?\d{1,2}")
 
 
-class Camera(Shown):
+class CameraView(Shown):
     id: str
     name: str
     editable: bool = False
@@ -60,14 +59,14 @@ class NewCamera(CameraChange):
     url: Text
 
 
-@router.get("", response_model=Page[Camera])
+@router.get("", response_model=Page[CameraView])
 def list_cameras(site: Site, caller: Caller) -> Any:
     """All of them, by name."""
     return {"items": _shown(site, is_admin=caller.role == "admin")}
 
 
 @router.post("", status_code=201)
-def add_camera(given: NewCamera, site: Site, context: Acting) -> Camera:
+def add_camera(given: NewCamera, site: Site, context: Acting) -> CameraView:
     camera = _checked({}, given)
     with context.change() as change:
         if camera.name in [each.name for each in cameras.list_cameras(change.connection)]:
@@ -78,7 +77,7 @@ def add_camera(given: NewCamera, site: Site, context: Acting) -> Camera:
 
 
 @router.patch("/{id}")
-def change_camera(id: str, given: CameraChange, site: Site, context: Acting) -> Camera:
+def change_camera(id: str, given: CameraChange, site: Site, context: Acting) -> CameraView:
     with context.change() as change:
         camera = _checked(_stored(change.connection, id).model_dump(), given)
         cameras.save_camera(change.connection, camera)
@@ -97,13 +96,13 @@ def remove_camera(id: str, context: Acting) -> None:
 @router.get("/{id}/picture", **JPEG)
 def camera_picture(id: str, site: Site) -> Response:
     """A few seconds old."""
-    for name in board.camera_statuses(site.board):
-        if derived_id(name) == id and (picture := board.snapshot(site.board, name)):
+    for name in status.camera_statuses(site.status_cache):
+        if derived_id(name) == id and (picture := status.snapshot(site.status_cache, name)):
             return jpeg(picture)
     raise NotFoundError("there is no recent picture from this camera")
 
 
-def _checked(old: dict[str, Any], given: CameraChange) -> Settings:
+def _checked(old: dict[str, Any], given: CameraChange) -> Camera:
     """A stored password is only ever sent to the very address that it was typed with."""
     changes = given.model_dump(exclude_unset=True)
     for key in ("url", "substream"):
@@ -119,42 +118,42 @@ def _checked(old: dict[str, Any], given: CameraChange) -> Settings:
                 "the address must start with rtsp:// or http://, or be webcam:0; "
                 "a file can be added only on the server, with `eigenwatch cameras add`"
             )
-    return checked(Settings, old | changes)
+    return checked(Camera, old | changes)
 
 
-def _stored(connection: Connection, id: str) -> Settings:
+def _stored(connection: Connection, id: str) -> Camera:
     for camera in cameras.list_cameras(connection):
         if derived_id(camera.name) == id:
             return camera
     raise NotFoundError("there is no such camera")
 
 
-def _one(site: Backend, id: str) -> Camera:
+def _one(site: Backend, id: str) -> CameraView:
     for camera in _shown(site, is_admin=True):
         if camera.id == id:
             return camera
     raise NotFoundError("the camera has just been removed")
 
 
-def _shown(site: Backend, *, is_admin: bool) -> list[Camera]:
+def _shown(site: Backend, *, is_admin: bool) -> list[CameraView]:
     with site.database.read() as connection:
         facts = {camera.name: _settings(camera, is_admin) for camera in cameras.list_cameras(connection)}
         removed = _just_removed(connection) - facts.keys()
-    for name, status in board.camera_statuses(site.board).items():
+    for name, live in status.camera_statuses(site.status_cache).items():
         if name not in removed:
-            has_picture = board.snapshot(site.board, name) is not None
-            facts[name] = facts.get(name, {}) | asdict(status) | {"has_picture": has_picture}
-    return [Camera(id=derived_id(name), name=name, **facts[name]) for name in sorted(facts)]
+            has_picture = status.snapshot(site.status_cache, name) is not None
+            facts[name] = facts.get(name, {}) | asdict(live) | {"has_picture": has_picture}
+    return [CameraView(id=derived_id(name), name=name, **facts[name]) for name in sorted(facts)]
 
 
-def _settings(camera: Settings, is_admin: bool) -> dict[str, Any]:
+def _settings(camera: Camera, is_admin: bool) -> dict[str, Any]:
     addresses = {"url": camera.address, "substream": camera.substream and redacted(camera.substream)}
     return {"editable": True, "zones": camera.zones, "masks": camera.masks} | (addresses if is_admin else {})
 
 
 def _just_removed(connection: Connection) -> set[str]:
-    """Their last status is still on the board."""
-    since = time.time() - 2 * board.LIFETIME
+    """Their last status is still in the status cache."""
+    since = time.time() - 2 * status.LIFETIME
     return {
         entry.subject for entry in audit_log(connection, 50) if entry.action == "remove camera" and entry.at > since
     }

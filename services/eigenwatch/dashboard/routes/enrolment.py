@@ -17,7 +17,7 @@ from eigenwatch.vision.quality import flaw
 router = APIRouter(prefix="/api", tags=["people"])
 
 
-class Face(Shown):
+class FaceView(Shown):
     box: Box
     picture: str
     """A `data:` URL of the aligned crop."""
@@ -25,7 +25,7 @@ class Face(Shown):
     """Why it cannot be enrolled."""
 
 
-class Photo(Shown):
+class PhotoView(Shown):
     file: str
     status: Literal["taken", "already enrolled", "refused"]
     reason: str
@@ -37,14 +37,14 @@ class Enrolled(Shown):
     person: str | None
     model: int | None
     """The version published, if any photo was new."""
-    photos: list[Photo]
+    photos: list[PhotoView]
 
 
-@router.post("/faces", response_model=Page[Face])
+@router.post("/faces", response_model=Page[FaceView])
 def find_faces(photo: UploadFile, context: Acting) -> Any:
     """The faces in a photo, widest first, to choose `face` from. Nothing is stored."""
     faces = [
-        Face(
+        FaceView(
             box=list(face.box),
             picture=f"data:image/jpeg;base64,{base64.b64encode(face.crop.jpeg).decode()}",
             flaw=flaw(face.embedding.traits) or None,

@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 
 from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.dashboard.callers import Site, identify
-from eigenwatch.dashboard.feed import Feed, Listener
+from eigenwatch.dashboard.feed import EventFeed, Listener
 
 router = APIRouter(prefix="/api/events", tags=["visits"])
 MOST_STREAMS = 200
@@ -28,7 +28,7 @@ async def stream_events(
 
     `ready` follows whatever was missed since `Last-Event-ID`. `reset` comes instead if too much was.
     """
-    feed: Feed = request.app.state.feed
+    feed: EventFeed = request.app.state.feed
     if len(feed) >= MOST_STREAMS:
         raise UnavailableError(f"over the limit of {MOST_STREAMS} open event streams")
 

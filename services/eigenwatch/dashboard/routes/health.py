@@ -10,7 +10,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from eigenwatch.dashboard.callers import Site
 from eigenwatch.dashboard.shapes import Shown
-from eigenwatch.storage.board import process_statuses
+from eigenwatch.storage.status import process_statuses
 
 router = APIRouter(tags=["health"])
 NEEDED = ("ingest", "detect", "recognize", "record", "retrain")
@@ -57,7 +57,7 @@ def metrics() -> Response:
 @router.get("/api/health")
 def get_health(site: Site) -> Health:
     """Dropped frames are listed with the cameras."""
-    processes = sorted(map(Process.model_validate, process_statuses(site.board)), key=lambda each: each.process)
+    processes = sorted(map(Process.model_validate, process_statuses(site.status_cache)), key=lambda each: each.process)
     usage = shutil.disk_usage(site.folder)
     return Health(
         processes=processes,

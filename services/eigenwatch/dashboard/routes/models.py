@@ -10,13 +10,13 @@ from eigenwatch.actions.schedule import is_retrain_requested, request_retrain
 from eigenwatch.dashboard.callers import Acting, Site
 from eigenwatch.dashboard.shapes import Given, Limit, Number, Page, Shown, Time, page_of
 from eigenwatch.storage import models, progress
-from eigenwatch.storage.board import process_statuses
+from eigenwatch.storage.status import process_statuses
 
 router = APIRouter(prefix="/api", tags=["models"])
 MOST_MARKS = 40
 
 
-class Model(Shown):
+class ModelView(Shown):
     version: int
     created: Time
     kind: str
@@ -29,13 +29,13 @@ class Model(Shown):
     record: dict[str, Any]
 
 
-class Learned(Shown):
+class LearnedView(Shown):
     id: str
     person: str
     name: str
 
 
-class Refusal(Shown):
+class RefusalView(Shown):
     created: Time
     against: int
     reason: str
@@ -54,7 +54,7 @@ class Retraining(Shown):
     """Whether a retrain service is running."""
 
 
-class Step(Shown):
+class StepView(Shown):
     start: Time
     end: Time
     named: int
@@ -68,19 +68,19 @@ class Mark(Shown):
 
 
 class NamedShare(Shown):
-    steps: list[Step]
+    steps: list[StepView]
     models: list[Mark]
     """The latest retrains and rollbacks in that time."""
 
 
-@router.get("/models", response_model=Page[Model])
+@router.get("/models", response_model=Page[ModelView])
 def list_models(site: Site, limit: Limit = 50, after: Number | None = None) -> Any:
     """Newest first. The newest is the one in use."""
     with site.database.read() as connection:
         return page_of(models.list_models(connection, limit + 1, after), limit, lambda model: model.version)
 
 
-@router.post("/models/rollback", response_model=Model)
+@router.post("/models/rollback", response_model=ModelView)
 def roll_back_model(context: Acting, given: Rollback | None = None) -> Any:
     """Publishes what an earlier version had learned, with today's people and corrections."""
     version = roll_back(context, given.version if given else None)
@@ -88,13 +88,13 @@ def roll_back_model(context: Acting, given: Rollback | None = None) -> Any:
         return models.get_model(connection, version)
 
 
-@router.get("/models/{version}", response_model=Model)
+@router.get("/models/{version}", response_model=ModelView)
 def get_model(version: Number, site: Site) -> Any:
     with site.database.read() as connection:
         return models.get_model(connection, version)
 
 
-@router.get("/models/{version}/learned", response_model=Page[Learned])
+@router.get("/models/{version}/learned", response_model=Page[LearnedView])
 def list_learned(version: Number, site: Site, limit: Limit = 50, after: Number = 0) -> Any:
     """The samples that this retrain added, by name, as far as they are still kept."""
     with site.database.read() as connection:
@@ -102,7 +102,7 @@ def list_learned(version: Number, site: Site, limit: Limit = 50, after: Number =
     return page_of(learned[after:], limit, lambda _: after + limit)
 
 
-@router.get("/refusals", response_model=Page[Refusal])
+@router.get("/refusals", response_model=Page[RefusalView])
 def list_refusals(site: Site, limit: Limit = 50) -> Any:
     """The latest retrains that the gate turned down."""
     with site.database.read() as connection:
@@ -111,7 +111,7 @@ def list_refusals(site: Site, limit: Limit = 50) -> Any:
 
 @router.get("/retrain")
 def get_retraining(site: Site) -> Retraining:
-    is_running = any("retrain" in process.services for process in process_statuses(site.board))
+    is_running = any("retrain" in process.services for process in process_statuses(site.status_cache))
     return Retraining(requested=is_retrain_requested(site.context), available=is_running)
 
 

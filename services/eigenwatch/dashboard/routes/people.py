@@ -25,7 +25,7 @@ from eigenwatch.storage.tombstones import unfinished
 router = APIRouter(prefix="/api/people", tags=["people"])
 
 
-class Person(Shown):
+class PersonView(Shown):
     id: str
     name: str
     created: Time
@@ -39,7 +39,7 @@ class Person(Shown):
     last_seen: Time | None
 
 
-class Sample(Shown):
+class SampleView(Shown):
     id: str
     origin: Origin
     created: Time
@@ -59,7 +59,7 @@ class Merger(Given):
     """The person whose name stays."""
 
 
-@router.get("", response_model=Page[Person])
+@router.get("", response_model=Page[PersonView])
 def list_people(
     site: Site, search: Annotated[Text, Query(description="Part of a name.")] = "", limit: Limit = 50, after: Text = ""
 ) -> Any:
@@ -69,7 +69,7 @@ def list_people(
     return page_of(found, limit, lambda person: person.name)
 
 
-@router.get("/{id}", response_model=Person)
+@router.get("/{id}", response_model=PersonView)
 def get_person(id: str, site: Site) -> Any:
     with site.database.read() as connection:
         return people.get_person(connection, id)
@@ -142,7 +142,7 @@ def person_picture(id: str, site: Site) -> Response:
         return jpeg(sample_crop(connection, id, photos[0].id))
 
 
-@router.get("/{id}/samples", response_model=Page[Sample])
+@router.get("/{id}/samples", response_model=Page[SampleView])
 def list_samples(id: str, site: Site) -> Any:
     """All of them, oldest first. `rejected` ones are faces that an operator said are somebody else."""
     with site.database.read() as connection:

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Query, Request
 
 from eigenwatch.dashboard.callers import Site
 from eigenwatch.dashboard.shapes import Number, Page, Shown
-from eigenwatch.dashboard.visit_view import Visit, shown_visits
+from eigenwatch.dashboard.visit_view import VisitView, shown_visits
 from eigenwatch.storage.people import names_of
-from eigenwatch.storage.review import Candidate, review_candidates
+from eigenwatch.storage.review import ReviewItem, review_candidates
 from eigenwatch.storage.visits import visits_by_id
 
 router = APIRouter(prefix="/api/review", tags=["visits"])
@@ -22,7 +22,7 @@ class Group(Shown):
     """Who it may be. Null for a recurring unknown face."""
     name: str | None
     count: int
-    visits: list[Visit]
+    visits: list[VisitView]
     """The latest of them."""
 
 
@@ -62,7 +62,7 @@ def list_review(
     )
 
 
-def _suggestion(group: Sequence[Candidate]) -> str | None:
+def _suggestion(group: Sequence[ReviewItem]) -> str | None:
     """One near miss among many visits of a stranger is chance."""
     votes = Counter(each.suggestion for each in group if each.suggestion).most_common(1)
     return votes[0][0] if votes and 2 * votes[0][1] >= len(group) else None

@@ -28,7 +28,7 @@ class PasswordChange(Given):
     password: Text
 
 
-class Session(Shown):
+class SessionView(Shown):
     user: str | None
     """Null for an API token."""
     name: str
@@ -37,7 +37,7 @@ class Session(Shown):
     """What the operator should know about this site."""
 
 
-@router.get("", response_model=Session)
+@router.get("", response_model=SessionView)
 def get_session(site: Site, caller: Caller) -> Any:
     return {"user": caller.owner, "name": caller.name, "role": caller.role, "notice": site.notice()}
 

@@ -12,7 +12,7 @@ from eigenwatch.actions import corrections
 from eigenwatch.common.names import normal_form
 from eigenwatch.dashboard.callers import Acting, Site
 from eigenwatch.dashboard.shapes import JPEG, Given, GivenTime, Id, Limit, Page, Shown, Text, jpeg, page_of
-from eigenwatch.dashboard.visit_view import Visit, shown_visits
+from eigenwatch.dashboard.visit_view import VisitView, shown_visits
 from eigenwatch.messages import Verdict
 from eigenwatch.storage import visits
 from eigenwatch.storage.visits import VisitFilter
@@ -60,7 +60,7 @@ async def _filter(
 Wanted = Annotated[VisitFilter, Depends(_filter)]
 
 
-@router.get("", response_model=Page[Visit])
+@router.get("", response_model=Page[VisitView])
 def list_visits(site: Site, wanted: Wanted, limit: Limit = 50, after: Cursor = None) -> Any:
     """Newest first."""
     start, _, id = (after or "").partition("_")
@@ -105,7 +105,7 @@ def dismiss_visits(given: Visits, context: Acting) -> None:
 
 
 @router.get("/{id}")
-def get_visit(id: str, site: Site) -> Visit:
+def get_visit(id: str, site: Site) -> VisitView:
     with site.database.read() as connection:
         return shown_visits(connection, [visits.get_visit(connection, id)])[0]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from eigenwatch.common.types import Floats
 from eigenwatch.messages import Crop
-from eigenwatch.pipeline.detect.following import GOOD, Following, crop_quality
+from eigenwatch.pipeline.detect.face_track import GOOD, FaceTrack, crop_quality
 from eigenwatch.vision.detection import centre
 from eigenwatch.vision.features import Encoder, unit, vector_of
 from eigenwatch.vision.stack import Stack
@@ -25,7 +25,7 @@ def _appearance(crop: Crop) -> Floats:
     return unit(thumbnail - cv2.blur(thumbnail, (7, 7)))
 
 
-def admit(stack: Stack, following: Following, crop: Crop, time: float) -> Crop | None:
+def admit(stack: Stack, following: FaceTrack, crop: Crop, time: float) -> Crop | None:
     """Gives the crop to the track. If the track is now somebody else, returns their first crop instead."""
     is_sure = crop.traits.confidence >= stack.detector.sure
     following.sure_looks += is_sure  # a face was there, whoever's it turns out to be
@@ -48,7 +48,7 @@ def admit(stack: Stack, following: Following, crop: Crop, time: float) -> Crop |
     return None
 
 
-def settle(stack: Stack, following: Following) -> None:
+def settle(stack: Stack, following: FaceTrack) -> None:
     """At a track's end, no later crop can clear a doubtful one. It is often the largest, so the encoder is asked."""
     doubt, best = following.doubt, following.crops[0]
     if doubt and crop_quality(doubt) > crop_quality(best):
@@ -57,7 +57,7 @@ def settle(stack: Stack, following: Following) -> None:
             following.keep(doubt)
 
 
-def _began_badly(following: Following, doubt: Crop) -> bool:
+def _began_badly(following: FaceTrack, doubt: Crop) -> bool:
     """One look that the very next ones contradict, in the same spot, was badly aligned rather than somebody else."""
     first, *others = following.crops
     is_next = following.doubt_at - following.trusted_at <= LONGEST_GAP

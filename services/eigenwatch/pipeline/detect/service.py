@@ -8,9 +8,9 @@ from eigenwatch.common.codec import pack, unpack
 from eigenwatch.common.names import derived_id
 from eigenwatch.common.types import Box
 from eigenwatch.messages import Crop, Faces, Frame, StreamEnd
-from eigenwatch.pipeline.detect.fixtures import Fixture, is_fixture, unexpired, with_ended
-from eigenwatch.pipeline.detect.following import Following
+from eigenwatch.pipeline.detect.face_track import FaceTrack
 from eigenwatch.pipeline.detect.identity import admit, settle
+from eigenwatch.pipeline.detect.posters import Poster, is_fixture, unexpired, with_ended
 from eigenwatch.pipeline.detect.search import Found, covering, search
 from eigenwatch.vision.detection import same_face
 from eigenwatch.vision.stack import Stack
@@ -21,15 +21,15 @@ RIVAL_SECONDS = 5
 DOUBT = 0.1  # below the confidence that the detector is sure at
 
 
-class Scene(msgspec.Struct):
+class CameraTracks(msgspec.Struct):
     """All that detect knows of one camera."""
 
     camera: str
     connection: str = ""
     index: int = -1
     size: tuple[int, int] = (0, 0)
-    followed: list[Following] = []
-    fixtures: list[Fixture] = []
+    followed: list[FaceTrack] = []
+    fixtures: list[Poster] = []
     time: float = 0
     replaced: str = ""
     """The connection before this one. Its ingest may not know yet that it has lost the camera."""
@@ -41,16 +41,16 @@ class Detect:
     ) -> None:
         """`trace` is told the visit, time and box of every detection. Without `early` only ended tracks are sent."""
         self._stack, self._trace, self._early = stack, trace, early
-        self._scenes: dict[str, Scene] = {}
+        self._scenes: dict[str, CameraTracks] = {}
 
     def save(self, key: str) -> bytes:
-        return pack(self._scenes.get(key, Scene(key)))
+        return pack(self._scenes.get(key, CameraTracks(key)))
 
     def restore(self, key: str, state: bytes | None) -> None:
-        self._scenes[key] = Scene(key) if state is None else unpack(state, Scene)
+        self._scenes[key] = CameraTracks(key) if state is None else unpack(state, CameraTracks)
 
     def handle(self, message: Frame | StreamEnd) -> Iterator[Faces]:
-        scene = self._scenes.setdefault(message.camera, Scene(message.camera))
+        scene = self._scenes.setdefault(message.camera, CameraTracks(message.camera))
         if isinstance(message, StreamEnd):
             if message.connection == scene.connection:
                 yield from self._end(scene, scene.followed)
@@ -69,7 +69,7 @@ class Detect:
             _follow_size(scene, message.size)
             yield from self._advance(scene, message, gap)
 
-    def _advance(self, scene: Scene, frame: Frame, gap: float) -> Iterator[Faces]:
+    def _advance(self, scene: CameraTracks, frame: Frame, gap: float) -> Iterator[Faces]:
         time = frame.time
         scene.fixtures = unexpired(scene.fixtures, time)
         yield from self._end(scene, [following for following in scene.followed if following.is_over(time)])
@@ -98,12 +98,12 @@ class Detect:
             following.track.stay(time)
         yield from self._announce(scene, time)
 
-    def _begin(self, scene: Scene, frame: Frame, index: int, box: Box, time: float) -> Following:
-        following = Following(derived_id(scene.camera, scene.connection, frame.index, index), Track.begin(box, time))
+    def _begin(self, scene: CameraTracks, frame: Frame, index: int, box: Box, time: float) -> FaceTrack:
+        following = FaceTrack(derived_id(scene.camera, scene.connection, frame.index, index), Track.begin(box, time))
         scene.followed.append(following)
         return following
 
-    def _note(self, following: Following, frame: Frame, face: Found) -> Crop | None:
+    def _note(self, following: FaceTrack, frame: Frame, face: Found) -> Crop | None:
         """Gives the face to the track, or returns the first crop of whoever has taken its place."""
         if newcomer := admit(self._stack, following, face.crop, frame.time):
             return newcomer
@@ -113,7 +113,9 @@ class Detect:
             self._trace(following.id, frame.time, face.box)
         return None
 
-    def _continue(self, scene: Scene, following: Following, frame: Frame, face: Found, index: int) -> Iterator[Faces]:
+    def _continue(
+        self, scene: CameraTracks, following: FaceTrack, frame: Frame, face: Found, index: int
+    ) -> Iterator[Faces]:
         if newcomer := self._note(following, frame, face):
             margin = halfway(following.doubt_at - following.trusted_at)
             following.track.end, following.doubt = following.trusted_at + margin, None
@@ -129,7 +131,7 @@ class Detect:
         """By the second, close look: the first is too coarse to tell a dim face from a shirt."""
         return face.confidence < self._stack.detector.sure - DOUBT
 
-    def _announce(self, scene: Scene, time: float) -> Iterator[Faces]:
+    def _announce(self, scene: CameraTracks, time: float) -> Iterator[Faces]:
         faces = [following for following in scene.followed if following.is_face]
         # A face in doubt may be about to become another visit, and so proves nothing about this one.
         present = [following for following in faces if following.track.missed is None and following.doubt is None]
@@ -142,7 +144,7 @@ class Detect:
             if self._early and following.has_news(time) and not self._is_fixture(scene, following):
                 yield _message(scene, following, time, ended=False)
 
-    def _end(self, scene: Scene, ending: list[Following]) -> Iterator[Faces]:
+    def _end(self, scene: CameraTracks, ending: list[FaceTrack]) -> Iterator[Faces]:
         scene.followed = [following for following in scene.followed if all(following is not other for other in ending)]
         for following in ending:
             if not following.is_face or self._is_fixture(scene, following):
@@ -151,11 +153,11 @@ class Detect:
             scene.fixtures = with_ended(scene.fixtures, self._stack.encoder, following)
             yield _message(scene, following, following.track.end, ended=True)
 
-    def _is_fixture(self, scene: Scene, following: Following) -> bool:
+    def _is_fixture(self, scene: CameraTracks, following: FaceTrack) -> bool:
         return is_fixture(scene.fixtures, self._stack.encoder, following)
 
 
-def _follow_size(scene: Scene, size: tuple[int, int]) -> None:
+def _follow_size(scene: CameraTracks, size: tuple[int, int]) -> None:
     """Keeps tracks in place when the camera changes its resolution."""
     if size != scene.size and all(scene.size):
         across, down = size[0] / scene.size[0], size[1] / scene.size[1]
@@ -170,7 +172,7 @@ def _follow_size(scene: Scene, size: tuple[int, int]) -> None:
     scene.size = size
 
 
-def _message(scene: Scene, following: Following, time: float, *, ended: bool) -> Faces:
+def _message(scene: CameraTracks, following: FaceTrack, time: float, *, ended: bool) -> Faces:
     following.mark_sent(time)
     return Faces(
         camera=scene.camera,

@@ -13,12 +13,12 @@ from eigenwatch.bus.interface import Bus
 from eigenwatch.common import metrics
 from eigenwatch.common.errors import InputError
 from eigenwatch.messages import Frame, StreamEnd
-from eigenwatch.pipeline.ingest.feed import Feed
 from eigenwatch.pipeline.ingest.planes import Planes
-from eigenwatch.pipeline.ingest.sentry import Sentry
+from eigenwatch.pipeline.ingest.reader import PacketReader
+from eigenwatch.pipeline.ingest.substream import SubstreamMotion
 from eigenwatch.pipeline.ingest.watcher import Watcher
 from eigenwatch.settings.camera import Camera, is_live
-from eigenwatch.storage.board import CameraState, CameraStatus
+from eigenwatch.storage.status import CameraState, CameraStatus
 
 log = logging.getLogger(__name__)
 FIRST_RETRY, LONGEST_RETRY = 0.5, 10  # seconds
@@ -29,7 +29,7 @@ class LiveCamera:
         self.camera, self._bus, self._shortest_visit = camera, bus, shortest_visit
         self._stop = threading.Event()
         self._watcher: Watcher | None = None
-        self._sentry: Sentry | None = None
+        self._substream: SubstreamMotion | None = None
         self._status = CameraStatus(camera.name, "connecting", since=time.time())
         self._frames = self._dropped = 0
         self._threads = [threading.Thread(target=self._keep, args=(camera.url, self._watch, self._failed), daemon=True)]
@@ -55,20 +55,20 @@ class LiveCamera:
         status = replace(self._status, frames=self._frames, dropped=self._dropped)
         metrics.CAMERA_UP.labels(self.camera.name).set(status.state == "up")
         if (watcher := self._watcher) and watcher.latest:
-            return replace(status, size=watcher.latest.size, keyframe_seconds=watcher.reel.keyframe_seconds)
+            return replace(status, size=watcher.latest.size, keyframe_seconds=watcher.decoder.keyframe_seconds)
         return status
 
     def latest(self) -> Planes | None:
-        seen = [eye.latest for eye in (self._watcher, self._sentry) if eye and eye.latest]
+        seen = [each.latest for each in (self._watcher, self._substream) if each and each.latest]
         return max(seen, key=lambda planes: planes.time, default=None)
 
-    def _keep(self, url: str, watch: Callable[[Feed], None], failed: Callable[[str], None]) -> None:
+    def _keep(self, url: str, watch: Callable[[PacketReader], None], failed: Callable[[str], None]) -> None:
         pause = FIRST_RETRY
         while not self._stop.is_set():
             began = time.monotonic()
             try:
-                with contextlib.closing(Feed(url, self._stop)) as feed:
-                    watch(feed)
+                with contextlib.closing(PacketReader(url, self._stop)) as reader:
+                    watch(reader)
             except InputError as error:
                 failed(str(error))
             except Exception as error:  # a fault with one camera must not end it, or disturb another
@@ -79,20 +79,20 @@ class LiveCamera:
             pause = FIRST_RETRY if time.monotonic() - began > 2 * LONGEST_RETRY else min(2 * pause, LONGEST_RETRY)
             self._stop.wait(pause)
 
-    def _watch(self, feed: Feed) -> None:
-        if (source := feed.open()) is None:
+    def _watch(self, reader: PacketReader) -> None:
+        if (source := reader.open()) is None:
             return
         name, connection = self.camera.name, uuid.uuid4().hex[:20]
         self._watcher = watcher = Watcher(self.camera, connection, source, self._shortest_visit)
         received, dropped = metrics.FRAMES.labels(name), 0
         try:
-            for packet in feed.packets():
+            for packet in reader.packets():
                 self._frames += 1
                 received.inc()
-                if feed.dropped > dropped:
-                    self._count_dropped(feed.dropped - dropped, watcher)
-                    dropped = feed.dropped
-                watcher.sentry = self._sentry
+                if reader.dropped > dropped:
+                    self._count_dropped(reader.dropped - dropped, watcher)
+                    dropped = reader.dropped
+                watcher.substream = self._substream
                 self._send(watcher.feed(packet), watcher, source.is_live)
             self._set_state("ended")
         finally:
@@ -114,16 +114,16 @@ class LiveCamera:
         metrics.DROPPED.labels(self.camera.name).inc(count)
         watcher.refresh_soon()
 
-    def _watch_substream(self, feed: Feed) -> None:
-        if (source := feed.open()) is None:
+    def _watch_substream(self, reader: PacketReader) -> None:
+        if (source := reader.open()) is None:
             return
-        self._sentry = sentry = Sentry(self.camera, source)
+        self._substream = substream = SubstreamMotion(self.camera, source)
         self._status = replace(self._status, substream_reason="")
         try:
-            for packet in feed.packets():
-                sentry.feed(packet)
+            for packet in reader.packets():
+                substream.feed(packet)
         finally:
-            self._sentry = None
+            self._substream = None
 
     def _failed(self, reason: str) -> None:
         self._set_state("down", reason)

@@ -11,8 +11,8 @@ from eigenwatch.bus.interface import Bus
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import derived_id
 from eigenwatch.messages import RECORDED, StreamEnd
-from eigenwatch.pipeline.ingest.sentry import Sentry
 from eigenwatch.pipeline.ingest.source import Source
+from eigenwatch.pipeline.ingest.substream import SubstreamMotion
 from eigenwatch.pipeline.ingest.watcher import Watcher
 from eigenwatch.settings import Camera
 
@@ -37,8 +37,8 @@ class Recording:
             packets = source.packets(self.start)
             if self.camera.substream:
                 small = stack.enter_context(contextlib.closing(_open_substream(self.camera.substream)))
-                watcher.sentry = Sentry(self.camera, small)
-                packets = watcher.sentry.in_step(small.packets(self.start), packets)
+                watcher.substream = SubstreamMotion(self.camera, small)
+                packets = watcher.substream.in_step(small.packets(self.start), packets)
             try:
                 for packet in packets:
                     if stop.is_set():

@@ -11,7 +11,7 @@ from eigenwatch.common.codec import Picture
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.pipeline.ingest.live import LiveCamera
 from eigenwatch.settings import Camera
-from eigenwatch.storage.board import Board, post_camera, post_snapshot
+from eigenwatch.storage.status import StatusCache, post_camera, post_snapshot
 
 log = logging.getLogger(__name__)
 SNAPSHOT_SIDE = 640
@@ -19,9 +19,11 @@ SNAPSHOT_SECONDS = 3
 
 
 class Ingest:
-    def __init__(self, cameras: Callable[[], Sequence[Camera]], bus: Bus, board: Board, shortest_visit: float) -> None:
+    def __init__(
+        self, cameras: Callable[[], Sequence[Camera]], bus: Bus, status_cache: StatusCache, shortest_visit: float
+    ) -> None:
         """`cameras` is asked every second. While it is unavailable, the running ones go on."""
-        self._cameras, self._bus, self._board, self._shortest_visit = cameras, bus, board, shortest_visit
+        self._cameras, self._bus, self._status_cache, self._shortest_visit = cameras, bus, status_cache, shortest_visit
         self._running: dict[str, LiveCamera] = {}
         self._snapshot_at = 0.0
 
@@ -55,9 +57,9 @@ class Ingest:
 
     def _report(self) -> None:
         for status in [live.status() for live in self._running.values()]:
-            post_camera(self._board, status)
+            post_camera(self._status_cache, status)
         if time.monotonic() >= self._snapshot_at:
             self._snapshot_at = time.monotonic() + SNAPSHOT_SECONDS
             for name, live in self._running.items():
                 if planes := live.latest():
-                    post_snapshot(self._board, name, Picture(planes.preview(SNAPSHOT_SIDE)).jpeg)
+                    post_snapshot(self._status_cache, name, Picture(planes.preview(SNAPSHOT_SIDE)).jpeg)

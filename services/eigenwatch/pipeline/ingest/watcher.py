@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from eigenwatch.common.codec import Picture
 from eigenwatch.messages import Frame, Region
+from eigenwatch.pipeline.ingest.decoder import SLACK, STEP, LazyDecoder
 from eigenwatch.pipeline.ingest.planes import Planes
-from eigenwatch.pipeline.ingest.reel import SLACK, STEP, Reel
-from eigenwatch.pipeline.ingest.sentry import Sentry
 from eigenwatch.pipeline.ingest.source import Packet, Source
+from eigenwatch.pipeline.ingest.substream import SubstreamMotion
 from eigenwatch.settings import Camera
-from eigenwatch.vision.motion import Change, Motion, Rectangle, merged, overlap, pace
+from eigenwatch.vision.motion import Motion, Movement, Rectangle, merged, overlap, pace
 
 # A calm scene is looked at less often, and not at all shortly before a keyframe, whose packets are then never decoded.
 CALM_STEP = 0.31  # seconds; a brisk walker who is not yet known to be one stays within the tracker's reach
@@ -23,7 +23,7 @@ SMALLEST_REGION = 16
 class Watcher:
     def __init__(self, camera: Camera, connection: str, source: Source, shortest_visit: float) -> None:
         self._camera, self._connection, self._shortest_visit = camera, connection, shortest_visit
-        self.reel = Reel(source.codec, shortest_visit + STEP)
+        self.decoder = LazyDecoder(source.codec, shortest_visit + STEP)
         self._motion = Motion(camera.zones, camera.masks)
         self._indexes = itertools.count()
         self._refresh_at = self._now = self._sent = self._alerted = float("-inf")
@@ -34,33 +34,33 @@ class Watcher:
         # A camera's clock is steered. Looking just before its keyframe would fill the decoder's pool for good.
         self._drift = STEP / 2 if source.is_live else 0
         self._is_awake = self._is_brisk = False
-        self.sentry: Sentry | None = None
+        self.substream: SubstreamMotion | None = None
         self.latest: Planes | None = None
 
     def feed(self, packet: Packet) -> Iterator[Frame]:
-        self.reel.hold(packet)
+        self.decoder.hold(packet)
         self._now = packet.time
-        sentry = self.sentry if self.sentry and self.sentry.is_watching(packet.time) else None
-        alerted = sentry is not None and sentry.moved > self._alerted
+        substream = self.substream if self.substream and self.substream.is_watching(packet.time) else None
+        alerted = substream is not None and substream.moved > self._alerted
         if self._is_awake and self._is_brisk:
-            due = self.reel.is_due(packet, STEP)
+            due = self.decoder.is_due(packet, STEP)
         elif self._is_awake or alerted:
-            due = self.reel.is_due(packet, self._calm_step if self._is_awake else STEP, self._calm_gap)
-        elif sentry and packet.time < self._refresh_at + (0 if packet.is_key else REFRESH):
+            due = self.decoder.is_due(packet, self._calm_step if self._is_awake else STEP, self._calm_gap)
+        elif substream and packet.time < self._refresh_at + (0 if packet.is_key else REFRESH):
             due = False
         else:
-            due = self.reel.is_due(packet, self._shortest_visit + self._drift, self._shortest_visit)
-        if due and (planes := self.reel.latest()):
-            self._alerted = sentry.moved if sentry else self._alerted
+            due = self.decoder.is_due(packet, self._shortest_visit + self._drift, self._shortest_visit)
+        if due and (planes := self.decoder.latest()):
+            self._alerted = substream.moved if substream else self._alerted
             yield from self._examine(planes)
-        elif sentry and self.latest and packet.time > self._sent + 2 * self._shortest_visit + STEP:
+        elif substream and self.latest and packet.time > self._sent + 2 * self._shortest_visit + STEP:
             yield self._frame(self._sent + self._shortest_visit, [])  # stays behind whatever a waking could send
 
     def finish(self) -> Iterator[Frame]:
         """A still scene's last moments are too few to hold a visit, and are not decoded."""
         if self.latest and not self._is_awake and self._now - self._sent < self._shortest_visit:
             yield self._frame(self._now, [])
-        elif planes := self.reel.latest(final=True):
+        elif planes := self.decoder.latest(final=True):
             yield from self._examine(planes)
 
     def refresh_soon(self) -> None:
@@ -79,8 +79,8 @@ class Watcher:
 
     def _catch_up(self, latest: Planes, woken_by: list[Rectangle]) -> Iterator[Frame]:
         """Looks at what was passed over in sleep. What has yet to be decoded gets no more than a calm scene would."""
-        closely = not self.reel.has_jumped
-        for planes in self.reel.passed_over(latest):
+        closely = not self.decoder.has_jumped
+        for planes in self.decoder.passed_over(latest):
             ahead = latest.time - planes.time
             is_near = ahead <= self._calm_gap + SLACK
             if planes.time - self._sent + SLACK >= (STEP if closely or is_near else self._calm_step):
@@ -91,7 +91,7 @@ class Watcher:
                 if is_near and not closely:
                     return
 
-    def _send(self, planes: Planes, change: Change) -> Iterator[Frame]:
+    def _send(self, planes: Planes, change: Movement) -> Iterator[Frame]:
         if planes.time <= self._sent:
             return
         self._motion.accept(change)
@@ -115,7 +115,7 @@ class Watcher:
             ],
         )
 
-    def _in_pixels(self, cells: Rectangle, change: Change) -> Rectangle:
+    def _in_pixels(self, cells: Rectangle, change: Movement) -> Rectangle:
         across, down = (self._size[0] / change.cells.shape[1] / 2, self._size[1] / change.cells.shape[0] / 2)
         left, top, right, bottom = cells
         return 2 * round(left * across), 2 * round(top * down), 2 * round(right * across), 2 * round(bottom * down)

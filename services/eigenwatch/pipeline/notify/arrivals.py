@@ -9,11 +9,11 @@ from eigenwatch.messages import RECORDED
 from eigenwatch.pipeline.notify import metrics
 from eigenwatch.pipeline.notify.cameras import listed_cameras, running_cameras
 from eigenwatch.pipeline.notify.payload import EVENT_TYPES
-from eigenwatch.storage.board import Board
 from eigenwatch.storage.database import Database
 from eigenwatch.storage.deliveries import Arrival, announce, announced
 from eigenwatch.storage.outbox import Event, events_after, last_event
 from eigenwatch.storage.state import get_state, set_state
+from eigenwatch.storage.status import StatusCache
 from eigenwatch.storage.tables import outbox
 from eigenwatch.storage.visits import StoredVisit, visits_by_id
 
@@ -33,9 +33,11 @@ def begin_reading(connection: Connection) -> None:
 class Arrivals:
     """Announces each visit once for each verdict that its camera gave it. Reading events twice does no harm."""
 
-    def __init__(self, database: Database, board: Board, enqueue: Callable[[Connection, list[Arrival]], None]) -> None:
+    def __init__(
+        self, database: Database, status_cache: StatusCache, enqueue: Callable[[Connection, list[Arrival]], None]
+    ) -> None:
         """`enqueue` is called inside the transaction that records the announcements."""
-        self._database, self._board, self._enqueue = database, board, enqueue
+        self._database, self._status_cache, self._enqueue = database, status_cache, enqueue
         self.cursor, self._saved, self._saved_at = 0, 0, time.monotonic()
         self._undecided: dict[str, Event] = {}
 
@@ -72,7 +74,7 @@ class Arrivals:
         before = announced(connection, visit.id)
         if visit.person in before or (before and visit.authority != "live"):
             return False
-        return visit.camera in listed_cameras(connection) or visit.camera in running_cameras(self._board)
+        return visit.camera in listed_cameras(connection) or visit.camera in running_cameras(self._status_cache)
 
     def _commit(self, arrivals: list[Arrival], cursor: int) -> list[Arrival]:
         if not arrivals and (cursor == self._saved or time.monotonic() < self._saved_at + SAVE_SECONDS):

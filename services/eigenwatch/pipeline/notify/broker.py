@@ -27,7 +27,7 @@ def address_of(settings: Mqtt) -> str:
     return f"{settings.host}:{port_of(settings)}"
 
 
-class Broker:
+class MqttBroker:
     """Never reconnects: a new connection starts from the database, so nothing stale is sent again."""
 
     def __init__(self, settings: Mqtt, folder: Path, client_id: str = "", will: tuple[str, bytes] | None = None):

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, select
 
 from eigenwatch.common.errors import UnavailableError
-from eigenwatch.storage.board import Board, camera_statuses
+from eigenwatch.storage.status import StatusCache, camera_statuses
 from eigenwatch.storage.tables import cameras
 
 
@@ -11,9 +11,9 @@ def listed_cameras(connection: Connection) -> set[str]:
     return set(connection.scalars(select(cameras.c.name)))
 
 
-def running_cameras(board: Board) -> dict[str, bool]:
+def running_cameras(status_cache: StatusCache) -> dict[str, bool]:
     """Whether each is up. Those on `run`'s command line are known only from here."""
     try:
-        return {name: status.state == "up" for name, status in camera_statuses(board).items()}
+        return {name: status.state == "up" for name, status in camera_statuses(status_cache).items()}
     except UnavailableError:
         return {}

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from msgspec.json import encode
 
+from eigenwatch.pipeline.notify.last_seen import LastSeen
 from eigenwatch.pipeline.notify.payload import EVENT_TYPES
-from eigenwatch.pipeline.notify.sightings import Sighting
 from eigenwatch.pipeline.notify.topics import OFFLINE, ONLINE, Topics
 from eigenwatch.storage.visits import iso_time
 
@@ -15,7 +15,7 @@ from eigenwatch.storage.visits import iso_time
 class PersonEntity(NamedTuple):
     id: str
     name: str
-    seen: Sighting | None
+    seen: LastSeen | None
 
     def messages(self, topics: Topics) -> dict[str, bytes]:
         seen, topic = self.seen, topics.person(self.id)
@@ -31,7 +31,7 @@ class CameraEntity(NamedTuple):
     is_up: bool
     has_stranger: bool
     visitor: str | None
-    seen: Sighting | None
+    seen: LastSeen | None
 
     def messages(self, topics: Topics) -> dict[str, bytes]:
         seen = self.seen if self.visitor else None
@@ -66,7 +66,7 @@ class CameraEntity(NamedTuple):
         }
 
 
-def _where(seen: Sighting | None) -> dict[str, str | None]:
+def _where(seen: LastSeen | None) -> dict[str, str | None]:
     return {"camera": seen.camera if seen else None, "visit": seen.id if seen else None}
 
 

@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import Connection, select
 
 from eigenwatch.common.errors import UnavailableError
-from eigenwatch.pipeline.notify.broker import Broker
+from eigenwatch.pipeline.notify.broker import MqttBroker
 from eigenwatch.pipeline.notify.retained import Retained
 from eigenwatch.pipeline.notify.topics import Topics, person_in
-from eigenwatch.storage.board import Board
 from eigenwatch.storage.database import Database
+from eigenwatch.storage.status import StatusCache
 from eigenwatch.storage.tables import tombstones
 
 RECENTLY_BURIED = 1000
@@ -26,9 +26,9 @@ def buried_topics(connection: Connection, topics: Topics) -> list[str]:
     return [topic for id in connection.scalars(latest.limit(RECENTLY_BURIED)) for topic in topics.of_person(id)]
 
 
-def erase_traces(broker: Broker, database: Database, board: Board, topics: Topics) -> int:
+def erase_traces(broker: MqttBroker, database: Database, status_cache: StatusCache, topics: Topics) -> int:
     """Returns how many it found. It looks again afterwards, since a broker may refuse a write in silence."""
-    wanted, seen = Retained(topics, board), set[str]()
+    wanted, seen = Retained(topics, status_cache), set[str]()
     for attempt in range(3):
         found = broker.retained(topics.filters, topics.marker)
         with database.read() as connection:

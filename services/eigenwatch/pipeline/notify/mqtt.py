@@ -10,14 +10,14 @@ from pathlib import Path
 from msgspec.json import encode
 
 from eigenwatch.pipeline.notify import metrics
-from eigenwatch.pipeline.notify.broker import Broker, address_of
+from eigenwatch.pipeline.notify.broker import MqttBroker, address_of
 from eigenwatch.pipeline.notify.erasure import buried_topics, traces
 from eigenwatch.pipeline.notify.payload import describe
 from eigenwatch.pipeline.notify.retained import Retained
 from eigenwatch.pipeline.notify.topics import OFFLINE, ONLINE, Topics
-from eigenwatch.storage.board import Board
 from eigenwatch.storage.database import Database
 from eigenwatch.storage.deliveries import Arrival
+from eigenwatch.storage.status import StatusCache
 
 log = logging.getLogger(__name__)
 MOST_WAITING = 1000
@@ -26,8 +26,8 @@ STARTING = 10  # seconds in which cameras may not have reported yet
 
 
 class Publisher:
-    def __init__(self, database: Database, board: Board, folder: Path, topics: Topics) -> None:
-        self._database, self._board, self._folder, self._topics = database, board, folder, topics
+    def __init__(self, database: Database, status_cache: StatusCache, folder: Path, topics: Topics) -> None:
+        self._database, self._status_cache, self._folder, self._topics = database, status_cache, folder, topics
         self.arrivals: deque[Arrival] = deque(maxlen=MOST_WAITING)
         self.wake = threading.Event()
         self._address, self._started = address_of(topics.settings), time.monotonic()
@@ -36,10 +36,10 @@ class Publisher:
         """For the life of one connection."""
         topics, up = self._topics, metrics.MQTT_UP.labels(self._address)
         # Replicas share a client id, so the broker has dropped one and sent its will before the next says "online".
-        broker = Broker(topics.settings, self._folder, f"eigenwatch{topics.site}", (topics.status, OFFLINE))
+        broker = MqttBroker(topics.settings, self._folder, f"eigenwatch{topics.site}", (topics.status, OFFLINE))
         try:
             with broker:
-                wanted = Retained(topics, self._board)
+                wanted = Retained(topics, self._status_cache)
                 strays = self._republish(broker, wanted)
                 up.set(1)
                 log.info("MQTT is publishing to %s under %s/", self._address, topics.base)
@@ -49,7 +49,7 @@ class Publisher:
             up.set(0)
         metrics.MQTT_UP.remove(self._address)  # a replica on standby is not a broker that is down
 
-    def _republish(self, broker: Broker, wanted: Retained) -> list[str]:
+    def _republish(self, broker: MqttBroker, wanted: Retained) -> list[str]:
         """Returns the topics of cameras that the site does not seem to have, but may yet."""
         topics = self._topics
         found = broker.retained(topics.filters, topics.marker)
@@ -61,7 +61,7 @@ class Publisher:
         broker.send((dict.fromkeys(gone, b"") | wanted.messages | {topics.status: ONLINE}).items(), retain=True)
         return list(unwanted - gone)
 
-    def _follow(self, broker: Broker, wanted: Retained, strays: list[str], is_wanted: Callable[[], bool]) -> None:
+    def _follow(self, broker: MqttBroker, wanted: Retained, strays: list[str], is_wanted: Callable[[], bool]) -> None:
         while True:
             self.wake.clear()
             is_last = not is_wanted()
@@ -77,7 +77,7 @@ class Publisher:
                 return
             self.wake.wait(1)
 
-    def _pass_on(self, broker: Broker) -> None:
+    def _pass_on(self, broker: MqttBroker) -> None:
         while self.arrivals:
             arrival = self.arrivals.popleft()
             try:

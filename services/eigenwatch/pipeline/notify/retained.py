@@ -6,11 +6,11 @@ from sqlalchemy import Connection, select
 
 from eigenwatch.pipeline.notify.cameras import listed_cameras, running_cameras
 from eigenwatch.pipeline.notify.entities import CameraEntity, PersonEntity
-from eigenwatch.pipeline.notify.sightings import Sightings
+from eigenwatch.pipeline.notify.last_seen import LastSeenIndex
 from eigenwatch.pipeline.notify.topics import Topics
-from eigenwatch.storage.board import Board
 from eigenwatch.storage.deliveries import cameras_with_strangers
 from eigenwatch.storage.outbox import events_after, last_event
+from eigenwatch.storage.status import StatusCache
 from eigenwatch.storage.tables import people
 
 STRANGER_SECONDS = 15  # from a stranger's first verdict, for which "unknown visitor" stays on at least
@@ -18,38 +18,38 @@ RELOAD_SECONDS = 300  # visits expire without an event
 
 
 class Retained:
-    def __init__(self, topics: Topics, board: Board) -> None:
-        self._topics, self._board = topics, board
+    def __init__(self, topics: Topics, status_cache: StatusCache) -> None:
+        self._topics, self._status_cache = topics, status_cache
         self.messages: dict[str, bytes] = {}
         self.names: dict[str, str] = {}
         self._entities: dict[PersonEntity | CameraEntity, dict[str, bytes]] = {}
-        self._sightings, self._cursor, self._reload_at = Sightings(), 0, 0.0
+        self._last_seen, self._cursor, self._reload_at = LastSeenIndex(), 0, 0.0
         self._cameras: set[str] = set()
         self._ever_listed: set[str] = set()
 
     def refresh(self, connection: Connection) -> dict[str, bytes]:
         """The messages that changed since the last call. Those that should go are empty."""
         names = dict(connection.execute(select(people.c.id, people.c.name)).all())
-        listed, running = listed_cameras(connection), running_cameras(self._board)
+        listed, running = listed_cameras(connection), running_cameras(self._status_cache)
         self._ever_listed |= listed
-        cameras = listed | (running.keys() - self._ever_listed)  # a removed camera lingers on the board
+        cameras = listed | (running.keys() - self._ever_listed)  # a removed camera lingers in the status cache
         self._follow(connection, cameras, is_stale=names.keys() != self.names.keys() or cameras != self._cameras)
         self.names, self._cameras = names, cameras
         strangers = cameras_with_strangers(connection, time.time() - STRANGER_SECONDS)
         entities: list[PersonEntity | CameraEntity] = []
         for name in cameras:
-            seen = self._sightings.by_camera.get(name)
+            seen = self._last_seen.by_camera.get(name)
             visitor = names.get(seen.person) if seen else None
             entities.append(CameraEntity(name, running.get(name, False), name in strangers, visitor, seen))
-        entities += (PersonEntity(id, name, self._sightings.by_person.get(id)) for id, name in names.items())
+        entities += (PersonEntity(id, name, self._last_seen.by_person.get(id)) for id, name in names.items())
         return self._become(entities)
 
     def _follow(self, connection: Connection, cameras: set[str], *, is_stale: bool) -> None:
         if is_stale or time.monotonic() >= self._reload_at:
             self._cursor, self._reload_at = last_event(connection), time.monotonic() + RELOAD_SECONDS
-            self._sightings.reload(connection, cameras)
+            self._last_seen.reload(connection, cameras)
         while events := events_after(connection, self._cursor, 5000):
-            self._sightings.update(connection, {event.visit for event in events if event.visit}, cameras)
+            self._last_seen.update(connection, {event.visit for event in events if event.visit}, cameras)
             self._cursor = events[-1].id
 
     def _become(self, entities: list[PersonEntity | CameraEntity]) -> dict[str, bytes]:

@@ -16,11 +16,11 @@ from eigenwatch.pipeline.notify.filters import mistakes, remember_people
 from eigenwatch.pipeline.notify.mqtt import STARTING, Publisher
 from eigenwatch.pipeline.notify.network import trust
 from eigenwatch.pipeline.notify.topics import site_topics
-from eigenwatch.pipeline.notify.webhooks import Sender, enqueue
+from eigenwatch.pipeline.notify.webhooks import WebhookSender, enqueue
 from eigenwatch.settings import Settings
 from eigenwatch.storage import deliveries, leases
-from eigenwatch.storage.board import Board
 from eigenwatch.storage.database import Database
+from eigenwatch.storage.status import StatusCache
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 0.05
@@ -31,18 +31,22 @@ LEASE, LEASE_SECONDS = "notify", 30
 
 
 class Notify:
-    def __init__(self, database: Database, board: Board, settings: Settings, folder: Path, *, shared: bool) -> None:
+    def __init__(
+        self, database: Database, status_cache: StatusCache, settings: Settings, folder: Path, *, shared: bool
+    ) -> None:
         """With `shared`, other replicas may run too, and only the one with the lease works."""
-        self._database, self._board, self._settings = database, board, settings
-        self._senders = [Sender(database, folder, settings.webhooks, index) for index in range(len(settings.webhooks))]
+        self._database, self._status_cache, self._settings = database, status_cache, settings
+        self._senders = [
+            WebhookSender(database, folder, settings.webhooks, index) for index in range(len(settings.webhooks))
+        ]
         self._publisher = None
         if settings.mqtt:
             if settings.mqtt.ca_file:
                 trust(folder, settings.mqtt.ca_file)  # a wrong path should stop the start
-            self._publisher = Publisher(database, board, folder, site_topics(database, settings.mqtt))
+            self._publisher = Publisher(database, status_cache, folder, site_topics(database, settings.mqtt))
         with database.write() as connection:
             begin_reading(connection)
-        self._arrivals = Arrivals(database, board, partial(enqueue, self._senders))
+        self._arrivals = Arrivals(database, status_cache, partial(enqueue, self._senders))
         self._holder = secrets.token_hex(8) if shared else None
         self._leads_until = 0.0 if shared else float("inf")
         self._has_resumed = False
@@ -97,7 +101,7 @@ class Notify:
         for sender in self._senders:
             sender.wake.set()
 
-    def _post(self, sender: Sender) -> None:
+    def _post(self, sender: WebhookSender) -> None:
         while True:
             sender.wake.clear()
             is_last, pause = self._ending.is_set(), 1.0
@@ -149,7 +153,7 @@ class Notify:
         self._check_at = time.monotonic() + STARTING
         keep_unknown = self._settings.keep.unknown_people
         with self._database.read() as connection:
-            cameras = listed_cameras(connection) | running_cameras(self._board).keys()
+            cameras = listed_cameras(connection) | running_cameras(self._status_cache).keys()
             found = {
                 f"webhook {sender.label}: {mistake}"
                 for sender in self._senders

@@ -24,7 +24,7 @@ LONGEST_RETRY = 60  # seconds between two attempts at one post
 LONGEST_PAUSE = 15  # seconds between two attempts at a receiver that takes nothing
 
 
-class Sender:
+class WebhookSender:
     def __init__(self, database: Database, folder: Path, webhooks: Sequence[Webhook], index: int) -> None:
         self.webhook = webhook = webhooks[index]
         self.label = str(index + 1)
@@ -94,7 +94,7 @@ def _back_off(failures: int, longest: float) -> float:
     return min(longest, 2.0 ** min(failures, 16))
 
 
-def enqueue(senders: Sequence[Sender], connection: Connection, arrivals: Sequence[Arrival]) -> None:
+def enqueue(senders: Sequence[WebhookSender], connection: Connection, arrivals: Sequence[Arrival]) -> None:
     meant = people_meant(connection, [sender.webhook for sender in senders]) if arrivals else {}
     for sender in senders:
         for arrival in arrivals:

@@ -9,8 +9,8 @@ from eigenwatch.actions.current import Published
 from eigenwatch.actions.portraits import PhotoFace
 from eigenwatch.learning.model import Match
 from eigenwatch.messages import Judgement
-from eigenwatch.storage.buffer import Entry
-from eigenwatch.storage.ledger import OUTRANKED
+from eigenwatch.storage.buffer import BufferEntry
+from eigenwatch.storage.visit_writer import OUTRANKED
 from eigenwatch.vision.quality import flaw
 
 
@@ -31,12 +31,12 @@ def _judge_photo(published: Published, faces: Sequence[PhotoFace], matches: Sequ
 
 def photo_entries(
     published: Published, file: str, faces: Sequence[PhotoFace], judgements: Sequence[Judgement]
-) -> list[tuple[Entry, bytes]]:
+) -> list[tuple[BufferEntry, bytes]]:
     """The usable faces, as the buffer holds them."""
     ids = [face.id for face in faces]
     return [
         (
-            Entry(
+            BufferEntry(
                 id=id,
                 encoder=published.model.encoder,
                 embeddings=[face.embedding],

@@ -12,7 +12,7 @@ from eigenwatch.common import metrics
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.common.types import Embedding
 from eigenwatch.messages import Crop, Faces, Judgement, TrackMessage, Visit
-from eigenwatch.storage.buffer import Buffer, Entry
+from eigenwatch.storage.buffer import Buffer, BufferEntry
 from eigenwatch.vision.features import Encoder, vector_of
 from eigenwatch.vision.quality import flaw
 
@@ -57,7 +57,7 @@ class Recognize:
             embeddings += [self._embedding(faces, crop) for crop in crops[1:]]
             judgement = published.judge(embeddings)
         if self._buffer and (judgement.person or self._keep_unknown):
-            entry = Entry(
+            entry = BufferEntry(
                 id=faces.id,
                 encoder=self._encoder.fingerprint,
                 embeddings=embeddings,
@@ -72,7 +72,7 @@ class Recognize:
             self._try_to_buffer(self._buffer, entry, crops[0].picture.jpeg)
         return judgement
 
-    def _try_to_buffer(self, buffer: Buffer, entry: Entry, crop: bytes) -> None:
+    def _try_to_buffer(self, buffer: Buffer, entry: BufferEntry, crop: bytes) -> None:
         """Naming never waits for the buffer."""
         if time.monotonic() >= self._buffer_down_until:
             try:

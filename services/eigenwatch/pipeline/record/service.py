@@ -6,7 +6,7 @@ from collections import deque
 from eigenwatch.common import metrics
 from eigenwatch.messages import Message, Visit
 from eigenwatch.storage.database import Database
-from eigenwatch.storage.ledger import Ledger
+from eigenwatch.storage.visit_writer import VisitWriter
 
 
 class Record:
@@ -16,7 +16,7 @@ class Record:
 
     def handle(self, visit: Visit) -> list[Message]:
         with self._database.write() as connection:
-            is_news = Ledger(connection, self._keep_unknown).record(visit)
+            is_news = VisitWriter(connection, self._keep_unknown).record(visit)
         if is_news and visit.ended:
             metrics.VISITS.labels(visit.camera, visit.judgement.verdict).inc()
         elif is_news:  # an ending is known only after waiting for the face to come back

@@ -14,7 +14,7 @@ def keep_up(context: SiteContext) -> None:
     keep = context.settings.keep
     enforce_retention(context.database, keep)  # first, since it frees room for the rest
     with context.change() as change:
-        change.ledger.close_abandoned(time.time() - ABANDONED)
+        change.visits.close_abandoned(time.time() - ABANDONED)
     trim(context.buffer, keep)
     if not keep.unknown_people:
         context.buffer.remove([entry.id for entry in context.buffer.entries() if not entry.person])

@@ -11,9 +11,9 @@ from eigenwatch.actions.rollback import ROLLED_BACK_AT
 from eigenwatch.actions.schedule import RETRAINED_AT
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.learning.evidence import Sample
-from eigenwatch.learning.retraining import Candidate, retrain
+from eigenwatch.learning.retraining import CandidateModel, retrain
 from eigenwatch.storage import tables
-from eigenwatch.storage.buffer import Entry
+from eigenwatch.storage.buffer import BufferEntry
 from eigenwatch.storage.models import current_version, get_model
 from eigenwatch.storage.people import names_of
 from eigenwatch.storage.samples import activate_learned, active_samples, save_sample
@@ -43,7 +43,7 @@ class Retrained:
 
 
 def run_retrain(
-    context: SiteContext, photos: Sequence[tuple[Entry, bytes]] = (), *, scheduled: bool = False
+    context: SiteContext, photos: Sequence[tuple[BufferEntry, bytes]] = (), *, scheduled: bool = False
 ) -> Retrained:
     """`photos` are unlabelled faces to use beside the buffer."""
     for _ in range(ATTEMPTS):
@@ -52,7 +52,7 @@ def run_retrain(
     raise EigenwatchError("the site kept changing during the retrain; try again")
 
 
-def _attempt(context: SiteContext, photos: Sequence[tuple[Entry, bytes]], scheduled: bool) -> Retrained | None:
+def _attempt(context: SiteContext, photos: Sequence[tuple[BufferEntry, bytes]], scheduled: bool) -> Retrained | None:
     began, settings = time.time(), context.settings
     with context.database.read() as connection:
         version = current_version(connection)
@@ -93,7 +93,7 @@ def _attempt(context: SiteContext, photos: Sequence[tuple[Entry, bytes]], schedu
 
 
 def _with_crops(
-    context: SiteContext, candidate: Candidate, samples: Sequence[Sample], crops: Mapping[str, bytes]
+    context: SiteContext, candidate: CandidateModel, samples: Sequence[Sample], crops: Mapping[str, bytes]
 ) -> list[tuple[Sample, bytes]]:
     """The newly learned samples. One whose visit has just left the buffer is not stored."""
     known = {(sample.person, sample.id) for sample in samples}
@@ -102,7 +102,11 @@ def _with_crops(
 
 
 def _publish(
-    change: Change, candidate: Candidate, new: list[tuple[Sample, bytes]], entries: Mapping[str, Entry], parent: int
+    change: Change,
+    candidate: CandidateModel,
+    new: list[tuple[Sample, bytes]],
+    entries: Mapping[str, BufferEntry],
+    parent: int,
 ) -> Retrained:
     connection, samples = change.connection, tables.samples
     files = {sample.id: entries[sample.id].file if sample.id in entries else None for sample, _ in new}

@@ -9,7 +9,7 @@ from pathlib import Path
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.spreadsheet import as_text
 from eigenwatch.common.types import Box
-from eigenwatch.research.archive.table import Table
+from eigenwatch.research.archive.table import CsvTable
 
 MANIFEST = "manifest.csv"
 LEDGER = ".ledger.sqlite"  # beside the manifest; it marks a folder as a corpus
@@ -39,7 +39,7 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ManifestRow:
     file: Path
     person: str
     outcome: Outcome
@@ -51,7 +51,7 @@ class Entry:
     box: Box | None = None
 
 
-def write_manifest(path: Path, entries: Iterable[Entry]) -> None:
+def write_manifest(path: Path, entries: Iterable[ManifestRow]) -> None:
     # The byte-order mark is what makes Excel read UTF-8.
     with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file)
@@ -62,9 +62,9 @@ def write_manifest(path: Path, entries: Iterable[Entry]) -> None:
             writer.writerow([*words, score, entry.faces, *(map(round, entry.box) if entry.box else [""] * 4)])
 
 
-def read_manifest(path: Path, encoding: str = "utf-8") -> Iterator[Entry]:
+def read_manifest(path: Path, encoding: str = "utf-8") -> Iterator[ManifestRow]:
     """The file, person, outcome and crop of each row, as written or as a user has corrected them."""
-    table = Table(path, encoding)
+    table = CsvTable(path, encoding)
     layout = table.layout({column: [column] for column in ("file", "person", "outcome", "crop")})
     if layout is None:
         raise InputError(f"{path}: not a corpus's manifest, which has the columns file, person, outcome and crop")
@@ -77,7 +77,7 @@ def read_manifest(path: Path, encoding: str = "utf-8") -> Iterator[Entry]:
             raise InputError(f"{path}, line {row.line}: the outcome {word!r} is not one of {known}") from None
         if outcome.in_corpus and not (person and crop):
             raise InputError(f"{path}, line {row.line}: a row that is {outcome} needs a person and a crop")
-        yield Entry(Path(file), person, outcome, crop=crop)
+        yield ManifestRow(Path(file), person, outcome, crop=crop)
 
 
 def _as_written(cell: str) -> str:

@@ -33,7 +33,7 @@ class Row:
     """It has text beyond the header's last column."""
 
 
-class Table:
+class CsvTable:
     def __init__(self, path: Path, encoding: str = "utf-8") -> None:
         try:
             "".encode(encoding)

@@ -40,7 +40,7 @@ class Strangers:
 
 
 @dataclass(frozen=True)
-class Faces:
+class LabelledFaces:
     """Every face in the photos that carry one label, a row each."""
 
     vectors: Floats
@@ -58,7 +58,7 @@ class Agreement:
     """Somebody else recurs as often."""
 
 
-def agree(faces: Faces, strangers: Strangers, bar: float) -> Agreement | None:
+def agree(faces: LabelledFaces, strangers: Strangers, bar: float) -> Agreement | None:
     """None if no two photos agree. Copies of a photograph count once, and do not vouch for each other."""
     usable = np.flatnonzero(faces.usable)
     if len(usable) > MAX_WITNESSES:
@@ -85,7 +85,7 @@ def unrepeated(vectors: Floats, strangers: Strangers) -> list[int]:
     return rows
 
 
-def _largest_group(faces: Faces, among: Floats, strangers: Strangers, bar: float) -> Floats:
+def _largest_group(faces: LabelledFaces, among: Floats, strangers: Strangers, bar: float) -> Floats:
     """The rows, one a photo at most, of the person who is in the most photos."""
     if len(among) < 2:
         return among
@@ -104,14 +104,14 @@ def _largest_group(faces: Faces, among: Floats, strangers: Strangers, bar: float
     return group
 
 
-def _best_of_each_photo(faces: Faces, among: Floats, scores: Floats, bar: float) -> Floats:
+def _best_of_each_photo(faces: LabelledFaces, among: Floats, scores: Floats, bar: float) -> Floats:
     order = np.argsort(-scores, kind="stable")
     ranked = among[order[scores[order] >= bar]]
     best: Floats = ranked[np.unique(faces.photos[ranked], return_index=True)[1]]
     return best
 
 
-def _scores(faces: Faces, group: Floats, strangers: Strangers, rows: Floats | slice = slice(None)) -> Floats:
+def _scores(faces: LabelledFaces, group: Floats, strangers: Strangers, rows: Floats | slice = slice(None)) -> Floats:
     members = faces.vectors[group]
     likeness = strangers.likeness(faces.vectors[rows], members)
     own_copy = (likeness > COPY) & (np.arange(len(group)) == likeness.argmax(1)[:, None])
@@ -123,7 +123,7 @@ def _scores(faces: Faces, group: Floats, strangers: Strangers, rows: Floats | sl
     return scores
 
 
-def _dominates(faces: Faces, group: Floats, other: Floats) -> bool:
+def _dominates(faces: LabelledFaces, group: Floats, other: Floats) -> bool:
     """Whether `other` is only ever in the background of photos of `group`."""
     together = np.isin(faces.photos[other], faces.photos[group]).all()
     return bool(together and faces.prominence[group].mean() >= DOMINANT * faces.prominence[other].mean())

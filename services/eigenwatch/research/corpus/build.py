@@ -13,13 +13,13 @@ from threadpoolctl import threadpool_limits
 from eigenwatch.common.errors import EigenwatchError, InputError
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.research.archive.labels import read_labels
-from eigenwatch.research.archive.manifest import Entry, Outcome
+from eigenwatch.research.archive.manifest import ManifestRow, Outcome
 from eigenwatch.research.archive.progress import Track, untracked
 from eigenwatch.research.corpus.destination import Destination
 from eigenwatch.research.corpus.filenames import Namer
-from eigenwatch.research.corpus.ledger import Ledger, Listed, Waiting, storable
-from eigenwatch.research.corpus.method import Candidate, Examined, Method, Verdict, to_jpeg
+from eigenwatch.research.corpus.method import CandidateFace, Decision, Examined, Method, to_jpeg
 from eigenwatch.research.corpus.report import write_report
+from eigenwatch.research.corpus.run_cache import Listed, RunCache, Waiting, storable
 from eigenwatch.vision.align import CROP_SIDE
 from eigenwatch.vision.detection import resized
 from eigenwatch.vision.photos import read_photo
@@ -49,21 +49,21 @@ def build_corpus(
     *,
     encoding: str = "utf-8",
     track: Track = untracked,
-    skipped: Callable[[Entry], None] = lambda _: None,
+    skipped: Callable[[ManifestRow], None] = lambda _: None,
 ) -> Summary:
     destination = Destination(folder, source)
     labels = destination.outside(read_labels(source, encoding))
     try:
-        with closing(destination.open()) as ledger, threadpool_limits(1):
-            if not ledger.list_photos(labels, method.fingerprint):
+        with closing(destination.open()) as cache, threadpool_limits(1):
+            if not cache.list_photos(labels, method.fingerprint):
                 raise InputError(f"{source}: no photos")
-            examined = _examine(ledger, method, track)
-            notes = method.prepare(*ledger.sample())
-            destination.clear(ledger, notes)
-            counts, people = _judge(ledger, method, destination, track, notes)
-            destination.write_manifest(ledger)
-            write_report(folder, method.description, counts, notes, ledger.judged())
-            for entry in ledger.judged() if any(counts[outcome] for outcome in SKIPPED) else ():
+            examined = _examine(cache, method, track)
+            notes = method.prepare(*cache.sample())
+            destination.clear(cache, notes)
+            counts, people = _judge(cache, method, destination, track, notes)
+            destination.write_manifest(cache)
+            write_report(folder, method.description, counts, notes, cache.judged())
+            for entry in cache.judged() if any(counts[outcome] for outcome in SKIPPED) else ():
                 if entry.outcome in SKIPPED:
                     skipped(entry)
     except (OSError, sqlite3.Error, UnicodeEncodeError) as error:
@@ -79,8 +79,8 @@ def _cause(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
-def _examine(ledger: Ledger, method: Method, track: Track) -> int:
-    def work(waiting: Waiting) -> tuple[str, tuple[list[Candidate], list[bytes]] | InputError]:
+def _examine(cache: RunCache, method: Method, track: Track) -> int:
+    def work(waiting: Waiting) -> tuple[str, tuple[list[CandidateFace], list[bytes]] | InputError]:
         try:
             photo = read_photo(waiting.file)
         except InputError as error:
@@ -89,47 +89,47 @@ def _examine(ledger: Ledger, method: Method, track: Track) -> int:
         pictures = [crop for _, crop in found] or [resized(photo.pixels, CROP_SIDE / max(photo.pixels.shape))]
         return waiting.stamp, ([face for face, _ in found], [to_jpeg(picture) for picture in pictures])
 
-    count, waiting = ledger.waiting()
+    count, waiting = cache.waiting()
     for done, (stamp, result) in enumerate(track(in_parallel(work, waiting), "Finding faces", count), 1):
         if isinstance(result, InputError):
-            ledger.add_unreadable(stamp, str(result))
+            cache.add_unreadable(stamp, str(result))
         else:
-            ledger.add_examined(stamp, *result)
+            cache.add_examined(stamp, *result)
         if done % COMMIT_EVERY == 0:
-            ledger.commit()
-    ledger.drop_unlisted()
+            cache.commit()
+    cache.drop_unlisted()
     return count
 
 
 def _judge(
-    ledger: Ledger, method: Method, destination: Destination, track: Track, notes: list[str]
+    cache: RunCache, method: Method, destination: Destination, track: Track, notes: list[str]
 ) -> tuple[dict[Outcome, int], int]:
     counts = Counter(dict.fromkeys((*method.outcomes, Outcome.NO_FACE, *SKIPPED), 0))
-    people, kept = ledger.people(), 0
+    people, kept = cache.people(), 0
     folders = Namer(people.values(), destination.reserved)
     for key, person in track(people.items(), "Comparing photos", len(people)):
-        photos = ledger.photos(key)
+        photos = cache.photos(key)
         folder = folders.name(person) if key else ""
         if key:
             notes += _naming_notes(person, folder, photos)
-        entries = destination.write_person(ledger, folder, photos, _verdicts(ledger, method, photos))
+        entries = destination.write_person(cache, folder, photos, _verdicts(cache, method, photos))
         counts.update(entry.outcome for entry in entries)
         kept += any(entry.outcome.in_corpus for entry in entries)
     return dict(counts), kept
 
 
-def _verdicts(ledger: Ledger, method: Method, photos: list[Listed]) -> list[Verdict]:
+def _verdicts(cache: RunCache, method: Method, photos: list[Listed]) -> list[Decision]:
     faces = [
-        Examined(storable(one.file.name), one.faces, partial(ledger.picture, one.stamp)) for one in photos if one.faces
+        Examined(storable(one.file.name), one.faces, partial(cache.picture, one.stamp)) for one in photos if one.faces
     ]
     judged = iter(method.judge(faces) if faces else [])
     return [next(judged) if photo.faces else _without_face(photo) for photo in photos]
 
 
-def _without_face(photo: Listed) -> Verdict:
+def _without_face(photo: Listed) -> Decision:
     if photo.problem:
-        return Verdict(Outcome.UNREADABLE if photo.stamp else Outcome.BAD_LABEL, photo.problem)
-    return Verdict(Outcome.NO_FACE, "no face was found")
+        return Decision(Outcome.UNREADABLE if photo.stamp else Outcome.BAD_LABEL, photo.problem)
+    return Decision(Outcome.NO_FACE, "no face was found")
 
 
 def _naming_notes(person: str, folder: str, photos: list[Listed]) -> Iterator[str]:

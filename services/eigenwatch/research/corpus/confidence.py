@@ -10,9 +10,9 @@ from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Floats, Pixels
 from eigenwatch.research.archive.manifest import Outcome
 from eigenwatch.research.archive.prominence import prominence
-from eigenwatch.research.corpus.agreement import DOMINANT, Agreement, Faces, Strangers, agree, unrepeated
+from eigenwatch.research.corpus.agreement import DOMINANT, Agreement, LabelledFaces, Strangers, agree, unrepeated
 from eigenwatch.research.corpus.copies import find_copies
-from eigenwatch.research.corpus.method import Candidate, Examined, Method, Verdict
+from eigenwatch.research.corpus.method import CandidateFace, Decision, Examined, Method
 from eigenwatch.vision.align import CROP_SIDE
 from eigenwatch.vision.faces import Face, find_faces
 from eigenwatch.vision.photos import Photo
@@ -46,7 +46,7 @@ class ConfidenceMethod(Method):
         kind = "built-in" if stack.is_built_in else "neural"
         self.description = f"agreement between each person's photos, on the {kind} stack"
 
-    def examine(self, photo: Photo, alone: bool) -> list[tuple[Candidate, Pixels]]:
+    def examine(self, photo: Photo, alone: bool) -> list[tuple[CandidateFace, Pixels]]:
         """Encoding is most of the cost, so it waits until a face has others to be compared with."""
         faces = find_faces(self._stack.detector, photo.pixels, photo.scale)
         found = sorted(((self._candidate(face, photo), face.crop) for face in faces), key=lambda x: -x[0].prominence)
@@ -54,12 +54,12 @@ class ConfidenceMethod(Method):
             face.features = self._stack.encoder.encode(crop).tobytes()
         return found
 
-    def prepare(self, files: Sequence[Path], faces: Sequence[Candidate]) -> list[str]:
+    def prepare(self, files: Sequence[Path], faces: Sequence[CandidateFace]) -> list[str]:
         if vectors := [face.vector for face in faces if face.features]:
             self._strangers = self._prior.updated(np.array(vectors))
         return [WEAK_STACK] if self._stack.is_built_in else []
 
-    def judge(self, photos: Sequence[Examined]) -> list[Verdict]:
+    def judge(self, photos: Sequence[Examined]) -> list[Decision]:
         if len(photos) == 1:
             return [_alone(photos[0])]
         self._encode(photos, background=False)  # of a photo that was alone in an earlier run
@@ -70,14 +70,14 @@ class ConfidenceMethod(Method):
             verdicts = self._by_agreement(photos)
         return self._without_copies(photos, verdicts)
 
-    def _candidate(self, face: Face, photo: Photo) -> Candidate:
+    def _candidate(self, face: Face, photo: Photo) -> CandidateFace:
         traits = face.traits
         problem = flaw(traits) or ("blurred" if traits.sharpness < BLURRED else "")
         if not problem and traits.confidence < self._stack.detector.sure - 0.1:
             problem = "hard to make out"
-        return Candidate(face.box, b"", problem, prominence(face.box, photo), float(quality(traits)))
+        return CandidateFace(face.box, b"", problem, prominence(face.box, photo), float(quality(traits)))
 
-    def _in_doubt(self, verdict: Verdict) -> bool:
+    def _in_doubt(self, verdict: Decision) -> bool:
         return verdict.outcome is Outcome.AMBIGUOUS or (verdict.score or 0) < self._bar + CLEAR
 
     def _encode(self, photos: Sequence[Examined], *, background: bool) -> bool:
@@ -93,10 +93,10 @@ class ConfidenceMethod(Method):
             photo.faces[index].features = vector.tobytes()
         return bool(waiting)
 
-    def _by_agreement(self, photos: Sequence[Examined]) -> list[Verdict]:
+    def _by_agreement(self, photos: Sequence[Examined]) -> list[Decision]:
         encoded = [(number, face) for number, photo in enumerate(photos) for face in photo.faces if face.features]
         columns = zip(*((face.vector, number, face.prominence, not face.flaw) for number, face in encoded), strict=True)
-        faces = Faces(*map(np.array, columns))
+        faces = LabelledFaces(*map(np.array, columns))
         agreement = agree(faces, self._strangers, self._bar)
         if agreement is None or agreement.contested:
             return self._undecided(photos, agreement)
@@ -104,15 +104,15 @@ class ConfidenceMethod(Method):
         scores = np.split(agreement.scores, np.flatnonzero(np.diff(faces.photos)) + 1)
         return [_chosen(photo, own, bar) for photo, own in zip(photos, scores, strict=True)]
 
-    def _undecided(self, photos: Sequence[Examined], agreement: Agreement | None) -> list[Verdict]:
+    def _undecided(self, photos: Sequence[Examined], agreement: Agreement | None) -> list[Decision]:
         leading = np.array([photo.faces[0].vector for photo in photos if not photo.faces[0].flaw])
         if not agreement and len(unrepeated(leading, self._strangers)) < 2:  # one good photograph, and its copies
             return [_alone(photo) for photo in photos]
         reason = "two people recur equally often under this name" if agreement else "no two photos of this person agree"
-        doubt = Verdict(Outcome.AMBIGUOUS, reason)
+        doubt = Decision(Outcome.AMBIGUOUS, reason)
         return [_alone(photo) if photo.faces[0].flaw else doubt for photo in photos]
 
-    def _without_copies(self, photos: Sequence[Examined], verdicts: list[Verdict]) -> list[Verdict]:
+    def _without_copies(self, photos: Sequence[Examined], verdicts: list[Decision]) -> list[Decision]:
         chosen = [photo.faces[verdict.face] for photo, verdict in zip(photos, verdicts, strict=True)]
         kept = [number for number, verdict in enumerate(verdicts) if verdict.outcome is Outcome.KEPT]
         kept.sort(key=lambda number: -chosen[number].quality)
@@ -124,25 +124,25 @@ class ConfidenceMethod(Method):
         return verdicts
 
 
-def _in_foreground(faces: Sequence[Candidate]) -> int:
+def _in_foreground(faces: Sequence[CandidateFace]) -> int:
     """How many faces the most prominent one does not dominate, itself included."""
     return sum(face.prominence * DOMINANT > faces[0].prominence for face in faces)
 
 
-def _alone(photo: Examined) -> Verdict:
+def _alone(photo: Examined) -> Decision:
     if photo.faces[0].flaw:
-        return Verdict(Outcome.POOR, photo.faces[0].flaw)
+        return Decision(Outcome.POOR, photo.faces[0].flaw)
     if _in_foreground(photo.faces) > 1:
-        return Verdict(Outcome.AMBIGUOUS, "several faces, and no other photo to tell which is this person")
-    return Verdict(Outcome.KEPT, "not checked: there is no other photo to compare it with")
+        return Decision(Outcome.AMBIGUOUS, "several faces, and no other photo to tell which is this person")
+    return Decision(Outcome.KEPT, "not checked: there is no other photo to compare it with")
 
 
-def _chosen(photo: Examined, scores: Floats, bar: float) -> Verdict:
+def _chosen(photo: Examined, scores: Floats, bar: float) -> Decision:
     agreeing = np.flatnonzero(scores >= max(bar, scores.max() - TIE))
     index = int(agreeing[0]) if agreeing.size else 0
     face, score = photo.faces[index], float(scores[index])
     if face.flaw:
-        return Verdict(Outcome.POOR, face.flaw, index, score)
+        return Decision(Outcome.POOR, face.flaw, index, score)
     if not agreeing.size:
-        return Verdict(Outcome.MISLABELLED, "no face agrees with the person's other photos", index, score)
-    return Verdict(Outcome.KEPT, "agrees with the person's other photos", index, score)
+        return Decision(Outcome.MISLABELLED, "no face agrees with the person's other photos", index, score)
+    return Decision(Outcome.KEPT, "agrees with the person's other photos", index, score)

@@ -14,7 +14,7 @@ from eigenwatch.research.archive.manifest import Outcome
 from eigenwatch.vision.photos import Photo
 
 
-class Candidate(msgspec.Struct, array_like=True, gc=False):
+class CandidateFace(msgspec.Struct, array_like=True, gc=False):
     """A face that may be the labelled person's."""
 
     box: Box
@@ -34,7 +34,7 @@ class Examined:
     """A photo with at least one face."""
 
     name: str
-    faces: list[Candidate]
+    faces: list[CandidateFace]
     """The most prominent first."""
     jpeg: Callable[[int], bytes]
     """Fetches a face's crop."""
@@ -44,7 +44,7 @@ class Examined:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Decision:
     outcome: Outcome
     reason: str
     face: int = 0
@@ -58,13 +58,13 @@ class Method(Protocol):
     outcomes: Sequence[Outcome]
     """Those that `judge` gives."""
 
-    def examine(self, photo: Photo, alone: bool) -> list[tuple[Candidate, Pixels]]:
+    def examine(self, photo: Photo, alone: bool) -> list[tuple[CandidateFace, Pixels]]:
         """Each face with its aligned crop. `alone`: the person has no other photo. Runs on several threads."""
 
-    def prepare(self, files: Sequence[Path], faces: Sequence[Candidate]) -> list[str]:
+    def prepare(self, files: Sequence[Path], faces: Sequence[CandidateFace]) -> list[str]:
         """Learns from a sample of the photos and a face each of many people. Returns what the user should know."""
 
-    def judge(self, photos: Sequence[Examined]) -> list[Verdict]:
+    def judge(self, photos: Sequence[Examined]) -> list[Decision]:
         """A verdict for each of one person's photos."""
 
 

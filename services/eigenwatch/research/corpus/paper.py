@@ -6,7 +6,7 @@ from pathlib import Path
 from eigenwatch.common.types import Pixels
 from eigenwatch.research.archive.manifest import Outcome
 from eigenwatch.research.archive.paper import Verifier, cut_largest, verifier_from_photos
-from eigenwatch.research.corpus.method import Candidate, Examined, Method, Verdict
+from eigenwatch.research.corpus.method import CandidateFace, Decision, Examined, Method
 from eigenwatch.vision.cascade import ViolaJones
 from eigenwatch.vision.photos import Photo
 
@@ -23,24 +23,24 @@ class PaperMethod(Method):
         self._detector = ViolaJones()
         self._verifier = verifier
 
-    def examine(self, photo: Photo, alone: bool) -> list[tuple[Candidate, Pixels]]:
+    def examine(self, photo: Photo, alone: bool) -> list[tuple[CandidateFace, Pixels]]:
         if (cut := cut_largest(self._detector, photo.pixels)) is None:
             return []
         left, top, width, height = (length * photo.scale for length in cut.box)
-        return [(Candidate((left, top, width, height), cut.histogram.tobytes(), EYE_FLAWS[cut.eyes]), cut.crop)]
+        return [(CandidateFace((left, top, width, height), cut.histogram.tobytes(), EYE_FLAWS[cut.eyes]), cut.crop)]
 
-    def prepare(self, files: Sequence[Path], faces: Sequence[Candidate]) -> list[str]:
+    def prepare(self, files: Sequence[Path], faces: Sequence[CandidateFace]) -> list[str]:
         self._verifier = self._verifier or verifier_from_photos(self._detector, files)
         if self._verifier:
             return []
         return ["False faces were not removed: the photos hold too few examples. Give --faces and --non-faces."]
 
-    def judge(self, photos: Sequence[Examined]) -> list[Verdict]:
+    def judge(self, photos: Sequence[Examined]) -> list[Decision]:
         return [self._verdict(photo.faces[0]) for photo in photos]
 
-    def _verdict(self, face: Candidate) -> Verdict:
+    def _verdict(self, face: CandidateFace) -> Decision:
         if self._verifier and not self._verifier.accepts(face.vector):
-            return Verdict(Outcome.NON_FACE, "its grey levels are not those of a face")
+            return Decision(Outcome.NON_FACE, "its grey levels are not those of a face")
         if face.flaw:
-            return Verdict(Outcome.FEWER_THAN_TWO_EYES, face.flaw)
-        return Verdict(Outcome.ROTATED, "both eyes were found")
+            return Decision(Outcome.FEWER_THAN_TWO_EYES, face.flaw)
+        return Decision(Outcome.ROTATED, "both eyes were found")

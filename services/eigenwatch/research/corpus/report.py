@@ -6,7 +6,7 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 from urllib.parse import quote
 
-from eigenwatch.research.archive.manifest import MANIFEST, Entry, Outcome
+from eigenwatch.research.archive.manifest import MANIFEST, ManifestRow, Outcome
 from eigenwatch.research.archive.page import REPORT, paragraph, write_page
 
 PAGES = ".report"
@@ -19,11 +19,11 @@ def write_report(
     method: str,
     counts: Mapping[Outcome, int],
     notes: Sequence[str],
-    entries: Iterator[Entry],
+    entries: Iterator[ManifestRow],
 ) -> None:
     """`entries` is every row, with each person's together."""
     total = sum(counts.values())
-    dropped: dict[Outcome, list[Entry]] = {outcome: [] for outcome in counts if not outcome.in_corpus}
+    dropped: dict[Outcome, list[ManifestRow]] = {outcome: [] for outcome in counts if not outcome.in_corpus}
     links: list[str] = []
     (folder / PAGES).mkdir(exist_ok=True)
     while page := list(islice(entries, PHOTOS_A_PAGE)):
@@ -51,7 +51,7 @@ def _breakdown(counts: Mapping[Outcome, int]) -> str:
     return f'<table class="breakdown"><tr><th>Outcome</th><th>Photos</th><th>Share</th><td></td></tr>{rows}</table>'
 
 
-def _dropped(shown: Mapping[Outcome, Sequence[Entry]], counts: Mapping[Outcome, int]) -> Iterator[str]:
+def _dropped(shown: Mapping[Outcome, Sequence[ManifestRow]], counts: Mapping[Outcome, int]) -> Iterator[str]:
     if any(shown.values()):
         yield "<h2>Dropped</h2>"
     for outcome, entries in shown.items():
@@ -61,7 +61,7 @@ def _dropped(shown: Mapping[Outcome, Sequence[Entry]], counts: Mapping[Outcome, 
             yield _sheet(_figure(entry, _who(entry)) for entry in entries)
 
 
-def _sheets(entries: Iterable[Entry]) -> Iterator[str]:
+def _sheets(entries: Iterable[ManifestRow]) -> Iterator[str]:
     for person, group in groupby(entries, _who):
         own = sorted(group, key=lambda entry: not entry.outcome.in_corpus)
         kept = sum(entry.outcome.in_corpus for entry in own)
@@ -73,7 +73,7 @@ def _sheet(figures: Iterable[str]) -> str:
     return f'<div class="sheet">{"".join(figures)}</div>'
 
 
-def _figure(entry: Entry, heading: str) -> str:
+def _figure(entry: ManifestRow, heading: str) -> str:
     kept, name, reason = entry.outcome.in_corpus, escape(entry.file.name), escape(entry.reason)
     picture = f'<img src="{quote(entry.crop)}" alt="" loading="lazy">' if entry.crop else '<div class="blank"></div>'
     score = "" if entry.score is None else f"score {entry.score:.1f}"
@@ -82,5 +82,5 @@ def _figure(entry: Entry, heading: str) -> str:
     return f'<figure{kind} title="{reason}">{picture}<figcaption>{"<br>".join(lines)}</figcaption></figure>'
 
 
-def _who(entry: Entry) -> str:
+def _who(entry: ManifestRow) -> str:
     return "No label" if entry.outcome is Outcome.BAD_LABEL else entry.person

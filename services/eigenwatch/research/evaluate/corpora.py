@@ -4,7 +4,7 @@ from pathlib import Path
 
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.types import Pixels
-from eigenwatch.research.archive.labels import Labelled
+from eigenwatch.research.archive.labels import LabelledPhoto
 from eigenwatch.research.archive.manifest import LEDGER, MANIFEST, read_manifest
 from eigenwatch.research.evaluate.faces import People, Reader, as_crop, shuffled
 
@@ -16,7 +16,7 @@ def is_corpus(folder: Path) -> bool:
 def source_photos(reader: Reader, corpus: Path, encoding: str) -> People[Path]:
     """The photographs that the corpus was made from."""
     entries = read_manifest(corpus / MANIFEST, encoding)
-    return reader.grouped(Labelled(entry.file, entry.person) for entry in entries if entry.crop and entry.person)
+    return reader.grouped(LabelledPhoto(entry.file, entry.person) for entry in entries if entry.crop and entry.person)
 
 
 def corpus_crops(
@@ -27,7 +27,7 @@ def corpus_crops(
         raise InputError(f"{manifest}: keep it in the folder of its corpus, or give that folder as FACES")
     rows = [entry for entry in read_manifest(manifest or corpus / MANIFEST, encoding) if entry.outcome.in_corpus]
     automatic = reader.files(corpus)
-    checked = reader.grouped(Labelled(corpus / entry.crop, entry.person) for entry in rows)
+    checked = reader.grouped(LabelledPhoto(corpus / entry.crop, entry.person) for entry in rows)
     corrected = {*map(frozenset, automatic.values())} != {*map(frozenset, checked.values())}
     # One order for both, so that they differ only where a correction was made.
     place = {file: n for n, file in enumerate(shuffled({"": sorted(_all(automatic) | _all(checked))}, seed)[""])}

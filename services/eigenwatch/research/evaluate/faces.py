@@ -12,7 +12,7 @@ from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import name_key
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Pixels
-from eigenwatch.research.archive.labels import Labelled, entries, read_labels
+from eigenwatch.research.archive.labels import LabelledPhoto, entries, read_labels
 from eigenwatch.research.archive.progress import Track, untracked
 from eigenwatch.research.archive.prominence import prominence
 from eigenwatch.vision.align import CROP_SIDE
@@ -39,7 +39,7 @@ class Reader:
             raise InputError(f"{source}: no photos in a folder per person")
         return people
 
-    def grouped(self, labels: Iterable[Labelled]) -> People[Path]:
+    def grouped(self, labels: Iterable[LabelledPhoto]) -> People[Path]:
         people: People[Path] = {}
         seen = set()
         for label in labels:

@@ -11,14 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from eigenwatch.research.archive import page
-from eigenwatch.research.evaluate.self_training import Curves, Protocol, Session, most_templates, run_protocol
+from eigenwatch.research.evaluate.self_training import Curves, FaceSession, TrialPlan, most_templates, run_protocol
 
 GALLERIES_SHOWN = 6
 WRONG, TEMPLATE = "#d62728", "#1f77b4"
 
 
 def write_figures(
-    folder: Path, title: str, first: Session, second: Session, protocol: Protocol, curves: Curves
+    folder: Path, title: str, first: FaceSession, second: FaceSession, protocol: TrialPlan, curves: Curves
 ) -> Path:
     """`curves` is the run of `protocol`; the third figure makes its own others. Returns the page that shows all."""
     others = set(range(1, min(3, most_templates(first)) + 1)) - {protocol.templates}
@@ -74,7 +74,7 @@ def _templates(by_templates: Mapping[int, Curves]) -> Figure:
     return figure
 
 
-def _galleries(first: Session, curves: Curves, templates: int) -> Figure:
+def _galleries(first: FaceSession, curves: Curves, templates: int) -> Figure:
     """People spread evenly from the purest gallery to the worst."""
     galleries = sorted(curves.galleries, key=lambda rows: np.sum(first.people[list(rows)] != first.people[rows[0]]))
     shown = [galleries[n] for n in np.unique(np.linspace(0, len(galleries) - 1, GALLERIES_SHOWN).round().astype(int))]

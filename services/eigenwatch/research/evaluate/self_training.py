@@ -22,7 +22,7 @@ PORTRAIT_HEIGHT = 64
 
 
 @dataclass(frozen=True)
-class Session:
+class FaceSession:
     """A row for each face."""
 
     vectors: Floats
@@ -31,7 +31,7 @@ class Session:
 
 
 @dataclass(frozen=True)
-class Protocol:
+class TrialPlan:
     templates: int = 1
     trials: int = 5
     rounds: int = 10
@@ -73,7 +73,7 @@ def describer(features: str, stack: Callable[[], Stack]) -> Callable[[Photo], Fl
 
 def read_sessions(
     reader: Reader, first: Path, second: Path, features: Callable[[Photo], Floats]
-) -> tuple[Session, Session]:
+) -> tuple[FaceSession, FaceSession]:
     """The second is cut to the people of the first, since the protocol has no strangers."""
 
     def describe(photo: Photo) -> tuple[Floats, Pixels]:
@@ -81,12 +81,12 @@ def read_sessions(
         size = max(1, round(PORTRAIT_HEIGHT * min(2, width / height))), PORTRAIT_HEIGHT
         return features(photo), cv2.resize(photo.pixels, size, interpolation=cv2.INTER_AREA)
 
-    def session(faces: People[tuple[Floats, Pixels]], folder: Path) -> Session:
+    def session(faces: People[tuple[Floats, Pixels]], folder: Path) -> FaceSession:
         rows = [(number, *face) for number, person in enumerate(enrolled) for face in faces.get(person, ())]
         if not rows:
             raise InputError(f"{folder}: no faces of the people in {first}; name their folders alike")
         people, vectors, portraits = zip(*rows, strict=True)
-        return Session(np.array(vectors), np.array(people), portraits)
+        return FaceSession(np.array(vectors), np.array(people), portraits)
 
     files, test_files = reader.files(first), reader.files(second)
     if first.samefile(second):
@@ -100,13 +100,13 @@ def read_sessions(
     return sessions
 
 
-def most_templates(first: Session) -> int:
+def most_templates(first: FaceSession) -> int:
     """That everyone can supply while something is left unlabelled."""
     counts = np.bincount(first.people)
     return int(min(counts.min(), counts.max() - 1))
 
 
-def run_protocol(first: Session, second: Session, protocol: Protocol) -> Curves:
+def run_protocol(first: FaceSession, second: FaceSession, protocol: TrialPlan) -> Curves:
     if protocol.templates > (most := most_templates(first)):
         raise InputError(
             f"the first session has too few faces a person for {protocol.templates} as templates "
@@ -117,7 +117,7 @@ def run_protocol(first: Session, second: Session, protocol: Protocol) -> Curves:
     return Curves(mean[:, 0], mean[:, 1], mean[:, 2], mean[:, 3:], trials[0][1])
 
 
-def _trial(first: Session, second: Session, protocol: Protocol, number: int) -> tuple[Floats, list[list[int]]]:
+def _trial(first: FaceSession, second: FaceSession, protocol: TrialPlan, number: int) -> tuple[Floats, list[list[int]]]:
     rng, people = np.random.default_rng([protocol.seed, number]), first.people
     galleries = [
         rng.permutation(np.flatnonzero(people == person))[: protocol.templates].tolist() for person in np.unique(people)

@@ -26,7 +26,7 @@ Accuracy = Callable[[People[Pixels], int], float | None]
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     title: str
     note: str
     header: Sequence[str]
@@ -62,7 +62,7 @@ def _cut(detector: ViolaJones, photo: Photo) -> Cut | None:
     return cut_largest(detector, photo.pixels)
 
 
-def paper_tables(experiment: Experiment, recogniser: Recogniser, manifest: Path | None) -> list[Table]:
+def paper_tables(experiment: Experiment, recogniser: Recogniser, manifest: Path | None) -> list[ResultTable]:
     """`manifest` is a corrected one; a corpus's own is used if it has been edited."""
     recogniser = recogniser.remembering()
 
@@ -76,7 +76,7 @@ def paper_tables(experiment: Experiment, recogniser: Recogniser, manifest: Path 
     sets = PaperSets(reader, source_photos(reader, source, encoding) if corpus == source else experiment.files(), seed)
     automatic, checked = corpora or (sets.crops(True, True), None)
 
-    def tables() -> Iterator[Table]:
+    def tables() -> Iterator[ResultTable]:
         yield from _by_verification(sets, accuracy)
         yield _against_checked(automatic, checked, accuracy)
         yield _rotation_alone(sets, accuracy)
@@ -84,7 +84,7 @@ def paper_tables(experiment: Experiment, recogniser: Recogniser, manifest: Path 
     return list(reader.track(tables(), "Making tables", TABLES))
 
 
-def _by_verification(sets: PaperSets, accuracy: Accuracy) -> Iterator[Table]:
+def _by_verification(sets: PaperSets, accuracy: Accuracy) -> Iterator[ResultTable]:
     samples = [
         (name, photos, chosen(sets.crops(verified, True), photos), chosen(sets.crops(verified, False), photos))
         for (name, verified), photos in product((("none", False), ("MLP", True)), PHOTOS)
@@ -94,18 +94,18 @@ def _by_verification(sets: PaperSets, accuracy: Accuracy) -> Iterator[Table]:
     if not sets.verifier:
         note += " The photos hold too few examples to train the MLP, so it removed nothing."
     rows: list[Sequence[Cell]] = [(name, photos, len(both), len(fewer)) for name, photos, both, fewer in samples]
-    yield Table("People by photos per person", note, header, rows)
+    yield ResultTable("People by photos per person", note, header, rows)
 
     rows = [(name, photos, accuracy(both, photos), accuracy(fewer, photos)) for name, photos, both, fewer in samples]
     note = "Percent, on the sets of the first table. They differ in size, and a smaller set is easier."
-    yield Table("Accuracy by verification and eyes", note, header, rows)
+    yield ResultTable("Accuracy by verification and eyes", note, header, rows)
 
     rows = [(name, len(both), accuracy(both, FIXED_PHOTOS)) for name, _, both, _ in samples]
     note = f"Percent, on the same people with both eyes found, and {FIXED_PHOTOS} photos each."
-    yield Table("Accuracy at a fixed number of examples", note, ("Verification", "People", "Accuracy"), rows)
+    yield ResultTable("Accuracy at a fixed number of examples", note, ("Verification", "People", "Accuracy"), rows)
 
 
-def _against_checked(automatic: People[Pixels], checked: People[Pixels] | None, accuracy: Accuracy) -> Table:
+def _against_checked(automatic: People[Pixels], checked: People[Pixels] | None, accuracy: Accuracy) -> ResultTable:
     corpora = {"automatic": automatic} | ({} if checked is None else {"checked": checked})
     rows = [
         (name, len(chosen(people, photos)), photos, accuracy(people, photos))
@@ -113,18 +113,18 @@ def _against_checked(automatic: People[Pixels], checked: People[Pixels] | None, 
     ]
     note = "Percent." + " For the checked rows, correct a corpus's manifest and give --checked." * (checked is None)
     header = ("Corpus", "People", "Photos a person", "Accuracy")
-    return Table("An automatic corpus against a checked one", note, header, rows)
+    return ResultTable("An automatic corpus against a checked one", note, header, rows)
 
 
-def _rotation_alone(sets: PaperSets, accuracy: Accuracy) -> Table:
+def _rotation_alone(sets: PaperSets, accuracy: Accuracy) -> ResultTable:
     rotated, unrotated = sets.crops(False, True), sets.crops(False, True, rotated=False)
     rows = [(m, len(chosen(rotated, m)), accuracy(rotated, m), accuracy(unrotated, m)) for m in PHOTOS]
     note = "Percent, on the very same photos with both eyes found. This table is not in the paper."
     header = ("Photos a person", "People", "Rotated by the eyes", "Box alone")
-    return Table("What the rotation itself is worth", note, header, rows)
+    return ResultTable("What the rotation itself is worth", note, header, rows)
 
 
-def write_tables(folder: Path, introduction: str, tables: Sequence[Table]) -> Path:
+def write_tables(folder: Path, introduction: str, tables: Sequence[ResultTable]) -> Path:
     """A CSV file each, and the page that shows them all."""
     body = [page.paragraph(introduction)]
     for number, table in enumerate(tables, 1):

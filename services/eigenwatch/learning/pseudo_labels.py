@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenwatch.common.types import Floats
-from eigenwatch.learning.eigenspace import Eigenspace, Faces
-from eigenwatch.learning.evidence import Rulings, Sample, Sighting, told
-from eigenwatch.learning.gallery import Gallery, Labelled
+from eigenwatch.learning.eigenspace import Eigenspace, Projections
+from eigenwatch.learning.evidence import Rulings, Sample, UnlabelledVisit, told
+from eigenwatch.learning.gallery import Gallery, SampleColumns
 from eigenwatch.learning.guards import Guards, shelves
 from eigenwatch.learning.self_training import UNLABELLED, Ints, most_confident, self_train
 
@@ -19,7 +19,7 @@ FRESHNESS = 0.3  # lets today's faces replace equally good old ones
 
 
 @dataclass(frozen=True)
-class Lesson:
+class SelfTrainingResult:
     samples: list[Sample]
     rounds: list[int]
     """How many samples each round added."""
@@ -33,9 +33,9 @@ class _Pool:
     """The faces that passed every guard but the score, each with the one person it could be learned for."""
 
     space: Eigenspace
-    given: Labelled
-    visits: Faces
-    firsts: Faces
+    given: SampleColumns
+    visits: Projections
+    firsts: Projections
     """The embedding of each visit that would be kept."""
     people: Ints
     support: Floats
@@ -48,7 +48,7 @@ class _MeanTemplates:
 
     def __init__(self, pool: _Pool, labels: Ints) -> None:
         self._pool, taken = pool, labels != UNLABELLED
-        members = Faces.joined([pool.given.faces, pool.firsts[taken]])
+        members = Projections.joined([pool.given.faces, pool.firsts[taken]])
         self._templates = pool.space.templates(members.pooled(np.concatenate([pool.given.people, labels[taken]])))
         self._shelves = shelves(pool.people, pool.firsts)
         self._room = CAP - np.bincount(self._shelves[taken], minlength=2 * len(self._templates))
@@ -65,13 +65,17 @@ class _MeanTemplates:
 
 
 def learn(
-    space: Eigenspace, people: Sequence[str], samples: Sequence[Sample], sightings: Sequence[Sighting], rate: float
-) -> Lesson:
+    space: Eigenspace,
+    people: Sequence[str],
+    samples: Sequence[Sample],
+    sightings: Sequence[UnlabelledVisit],
+    rate: float,
+) -> SelfTrainingResult:
     """Starts again from the operator's own samples, so each earlier learned one must earn its place anew."""
-    labelled = Labelled.of(space, told(samples), people)
+    labelled = SampleColumns.of(space, told(samples), people)
     guards = Guards(space, Gallery.build(space, labelled, rate), people, Rulings(samples), sightings)
     rows, turned_away = guards.screen()
-    passed: list[Sighting] = [sightings[row] for row in rows.tolist()]
+    passed: list[UnlabelledVisit] = [sightings[row] for row in rows.tolist()]
     earlier = {sample.id for sample in samples}
     pool = _Pool(
         space,
@@ -91,4 +95,4 @@ def learn(
         for row in each
     ]
     stopped = "the last round" if len(added) == ROUNDS else "nothing more to add"
-    return Lesson(learned, [len(each) for each in added], stopped, turned_away)
+    return SelfTrainingResult(learned, [len(each) for each in added], stopped, turned_away)

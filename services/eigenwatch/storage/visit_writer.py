@@ -21,7 +21,7 @@ _UPDATE = visits.update().where(visits.c.id == bindparam("which"))
 _UPDATE_CROP = crops.update().where(crops.c.visit == bindparam("which"))
 
 
-class Ledger:
+class VisitWriter:
     def __init__(self, connection: Connection, keep_unknown: bool) -> None:
         self._connection, self._keep_unknown = connection, keep_unknown
 

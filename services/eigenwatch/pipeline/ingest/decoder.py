@@ -21,7 +21,7 @@ LONGEST_REORDER = 8  # packets
 CAN_JUMP = {"h264", "hevc", "mjpeg"}  # a second decoder needs nothing but the first one's extradata
 
 
-class Reel:
+class LazyDecoder:
     def __init__(self, codec: Any, memory: float, *, rough: bool = False) -> None:
         """`memory` is how many seconds `passed_over` reaches back. `rough` frames are good only for motion."""
         self._memory = memory
@@ -45,7 +45,7 @@ class Reel:
         self._held.append(packet)
 
     def is_due(self, packet: Packet, interval: float, gap: float = 0) -> bool:
-        """Whether to decode a frame now. It prefers keyframes, which need no other packet, and waits for one within `gap`."""
+        """Whether to take a frame now. A keyframe needs no other packet, so one within `gap` is waited for."""
         if self._fed_in_vain or self._turns is None:
             return True
         since, has_groups = packet.time - self._last_taken + SLACK, self.keyframe_seconds > STEP
@@ -82,7 +82,7 @@ class Reel:
         return bool(self._jumped)
 
     def passed_over(self, latest: Planes) -> Iterator[Planes]:
-        """Frames between the previous sampled frame and `latest`. Those that were jumped are decoded only as they are taken."""
+        """Frames between the last one taken and `latest`. Those that were jumped are decoded only on demand."""
         jumped = self._decode(self._spare, self._jumped, drain=True) if self._jumped else ()
         for planes in itertools.chain(jumped, self._decoded):
             if STEP / 2 <= latest.time - planes.time <= self._memory:

@@ -1,4 +1,4 @@
-"""The status board: what running services say about the present. Nothing on it is kept for long."""
+"""The status cache: what running services say about the present. Nothing in it is kept for long."""
 
 import time
 from typing import Literal, Protocol, TypeAlias
@@ -11,7 +11,7 @@ LIFETIME = 15  # seconds
 CameraState: TypeAlias = Literal["connecting", "up", "down", "ended"]
 
 
-class Board(Protocol):
+class StatusCache(Protocol):
     def post(self, key: str, value: bytes) -> None:
         """It is gone after `LIFETIME` unless posted again."""
 
@@ -20,7 +20,7 @@ class Board(Protocol):
     def under(self, prefix: str) -> list[bytes]: ...
 
 
-class MemoryBoard(Board):
+class MemoryStatusCache(StatusCache):
     def __init__(self) -> None:
         self._posts: dict[str, tuple[float, bytes]] = {}
 
@@ -63,27 +63,27 @@ class ProcessStatus(msgspec.Struct, frozen=True):
     """Seconds from a frame to its stored verdict, for the slowest 5% of recent ones."""
 
 
-def post_camera(board: Board, status: CameraStatus) -> None:
-    board.post(f"camera/{status.camera}", pack(status))
+def post_camera(status_cache: StatusCache, status: CameraStatus) -> None:
+    status_cache.post(f"camera/{status.camera}", pack(status))
 
 
-def camera_statuses(board: Board) -> dict[str, CameraStatus]:
+def camera_statuses(status_cache: StatusCache) -> dict[str, CameraStatus]:
     """A camera that no ingest service is running has none."""
-    statuses = [unpack(value, CameraStatus) for value in board.under("camera/")]
+    statuses = [unpack(value, CameraStatus) for value in status_cache.under("camera/")]
     return {status.camera: status for status in statuses}
 
 
-def post_snapshot(board: Board, camera: str, jpeg: bytes) -> None:
-    board.post(f"snapshot/{camera}", jpeg)
+def post_snapshot(status_cache: StatusCache, camera: str, jpeg: bytes) -> None:
+    status_cache.post(f"snapshot/{camera}", jpeg)
 
 
-def snapshot(board: Board, camera: str) -> bytes | None:
-    return board.get(f"snapshot/{camera}")
+def snapshot(status_cache: StatusCache, camera: str) -> bytes | None:
+    return status_cache.get(f"snapshot/{camera}")
 
 
-def post_process(board: Board, status: ProcessStatus) -> None:
-    board.post(f"process/{status.process}", pack(status))
+def post_process(status_cache: StatusCache, status: ProcessStatus) -> None:
+    status_cache.post(f"process/{status.process}", pack(status))
 
 
-def process_statuses(board: Board) -> list[ProcessStatus]:
-    return [unpack(value, ProcessStatus) for value in board.under("process/")]
+def process_statuses(status_cache: StatusCache) -> list[ProcessStatus]:
+    return [unpack(value, ProcessStatus) for value in status_cache.under("process/")]

@@ -12,7 +12,7 @@ LONGEST_BACKLOG = 4  # seconds
 MOST_PACKETS = 1000
 
 
-class Feed:
+class PacketReader:
     """A file given as a camera plays at its own speed, and waits rather than drops."""
 
     def __init__(self, url: str, stop: threading.Event) -> None:
@@ -23,7 +23,7 @@ class Feed:
         self._failure: str | None = None
         self._is_over = self._is_released = self._needs_key = False
         self.dropped = 0
-        threading.Thread(target=self._read, args=(url,), name="feed", daemon=True).start()
+        threading.Thread(target=self._read, args=(url,), name="packet reader", daemon=True).start()
 
     def open(self) -> Source | None:
         """Waits for the camera. None if asked to stop first."""

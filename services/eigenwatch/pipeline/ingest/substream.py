@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from eigenwatch.common.errors import InputError
+from eigenwatch.pipeline.ingest.decoder import STEP, LazyDecoder
 from eigenwatch.pipeline.ingest.planes import Planes
-from eigenwatch.pipeline.ingest.reel import STEP, Reel
 from eigenwatch.pipeline.ingest.source import Packet, Source
 from eigenwatch.settings import Camera
 from eigenwatch.vision.motion import Motion
@@ -12,16 +12,16 @@ from eigenwatch.vision.motion import Motion
 SILENCE = 2  # seconds without a frame, after which the main stream looks for itself
 
 
-class Sentry:
+class SubstreamMotion:
     def __init__(self, camera: Camera, source: Source) -> None:
-        self._reel = Reel(source.codec, STEP, rough=True)
+        self._decoder = LazyDecoder(source.codec, STEP, rough=True)
         self._motion = Motion(camera.zones, camera.masks)
         self._compared = self.moved = float("-inf")
         self.latest: Planes | None = None
 
     def feed(self, packet: Packet) -> None:
-        self._reel.hold(packet)
-        if self._reel.is_due(packet, STEP) and (planes := self._reel.latest()):
+        self._decoder.hold(packet)
+        if self._decoder.is_due(packet, STEP) and (planes := self._decoder.latest()):
             change = self._motion.compare(planes.luma)
             self._motion.accept(change)
             self._compared, self.latest = packet.time, planes

@@ -21,7 +21,7 @@ def crop_quality(crop: Crop) -> float:
     return quality(crop.traits) + 1e-6 * crop.traits.width  # of unusable crops the largest is best
 
 
-class Following(msgspec.Struct):
+class FaceTrack(msgspec.Struct):
     id: str
     track: Track
     crops: list[Crop] = []

@@ -11,9 +11,9 @@ import msgspec
 
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import derived_id, name_key
-from eigenwatch.research.archive.labels import Labelled
-from eigenwatch.research.archive.manifest import LEDGER, Entry
-from eigenwatch.research.corpus.method import Candidate
+from eigenwatch.research.archive.labels import LabelledPhoto
+from eigenwatch.research.archive.manifest import LEDGER, ManifestRow
+from eigenwatch.research.corpus.method import CandidateFace
 
 SAMPLE = 600
 SCHEMA = """
@@ -27,8 +27,8 @@ SCHEMA = """
     CREATE INDEX listed_by_stamp ON listed (stamp);
     CREATE TEMP TABLE judged (entry BLOB);
 """
-FACES = msgspec.msgpack.Decoder(list[Candidate])
-ENTRY = msgspec.msgpack.Decoder(Entry, dec_hook=lambda _, file: Path(os.fsdecode(file)))
+FACES = msgspec.msgpack.Decoder(list[CandidateFace])
+ENTRY = msgspec.msgpack.Decoder(ManifestRow, dec_hook=lambda _, file: Path(os.fsdecode(file)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ class Listed:
     stamp: str
     """Changes with the file and the method. Empty if the label cannot be used."""
     problem: str
-    faces: list[Candidate]
+    faces: list[CandidateFace]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,7 @@ class Waiting:
     """It is its person's only photo."""
 
 
-class Ledger:
+class RunCache:
     """Held by one process at a time, and used from one thread."""
 
     def __init__(self, folder: Path) -> None:
@@ -67,7 +67,7 @@ class Ledger:
         self.commit()
         self._database.close()
 
-    def list_photos(self, labels: Iterable[Labelled], fingerprint: str) -> int:
+    def list_photos(self, labels: Iterable[LabelledPhoto], fingerprint: str) -> int:
         rows = (_listing(label, fingerprint) for label in labels)
         return self._database.executemany("INSERT INTO listed VALUES (NULL, ?, ?, ?, ?, ?)", rows).rowcount
 
@@ -82,7 +82,7 @@ class Ledger:
         rows = self._run("SELECT * FROM waiting")
         return count, (Waiting(stamp, Path(os.fsdecode(file)), bool(alone)) for stamp, file, alone in rows)
 
-    def add_examined(self, stamp: str, faces: list[Candidate], pictures: list[bytes]) -> None:
+    def add_examined(self, stamp: str, faces: list[CandidateFace], pictures: list[bytes]) -> None:
         self._run("INSERT INTO examined VALUES (?, ?, ?)", (stamp, *map(msgspec.msgpack.encode, (faces, pictures))))
 
     def add_unreadable(self, stamp: str, problem: str) -> None:
@@ -92,7 +92,7 @@ class Ledger:
     def drop_unlisted(self) -> None:
         self._run("DELETE FROM examined WHERE stamp NOT IN (SELECT stamp FROM listed)")
 
-    def sample(self) -> tuple[list[Path], list[Candidate]]:
+    def sample(self) -> tuple[list[Path], list[CandidateFace]]:
         """Some of the photos, and a face each of some people who have several. One source gives one sample."""
         seen = "FROM listed JOIN examined USING (stamp)"
         shuffled = f"ORDER BY min(number) * 2654435761 % 4294967296 LIMIT {SAMPLE}"
@@ -121,7 +121,7 @@ class Ledger:
         (pictures,) = self._run("SELECT pictures FROM examined WHERE stamp = ?", (stamp,)).fetchone()
         return msgspec.msgpack.decode(pictures, type=list[bytes])[index]
 
-    def add_judged(self, entries: Iterable[Entry]) -> None:
+    def add_judged(self, entries: Iterable[ManifestRow]) -> None:
         """Commits, so that a crop is on record as ours before it exists."""
         for entry in entries:
             self._run("INSERT INTO judged VALUES (?)", (msgspec.msgpack.encode(entry, enc_hook=os.fsencode),))
@@ -129,7 +129,7 @@ class Ledger:
                 self._run("INSERT OR IGNORE INTO written VALUES (?)", (entry.crop,))
         self.commit()
 
-    def judged(self) -> Iterator[Entry]:
+    def judged(self) -> Iterator[ManifestRow]:
         return (ENTRY.decode(entry) for (entry,) in self._run("SELECT entry FROM judged ORDER BY rowid"))
 
     def take_written(self) -> Iterator[str]:
@@ -145,7 +145,7 @@ class Ledger:
         return bool(self._run("SELECT 1 FROM manifests WHERE checksum = ?", (checksum,)).fetchone())
 
 
-def _listing(label: Labelled, fingerprint: str) -> tuple[str, str, bytes, str, str]:
+def _listing(label: LabelledPhoto, fingerprint: str) -> tuple[str, str, bytes, str, str]:
     file = label.file.absolute()
     if label.problem:
         return "", storable(label.person), os.fsencode(file), "", storable(label.problem)

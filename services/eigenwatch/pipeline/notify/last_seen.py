@@ -13,7 +13,7 @@ from eigenwatch.storage.tables import people, visits
 OVERLAP = 6 * 3600  # seconds by which a visit that ended last may have started before the newest
 
 
-class Sighting(NamedTuple):
+class LastSeen(NamedTuple):
     id: str
     person: str
     camera: str
@@ -21,12 +21,12 @@ class Sighting(NamedTuple):
     end: float
 
 
-class Sightings:
+class LastSeenIndex:
     """They move only forwards, unless the visit behind one is erased or loses its name."""
 
     def __init__(self) -> None:
-        self.by_person: dict[str, Sighting] = {}
-        self.by_camera: dict[str, Sighting] = {}
+        self.by_person: dict[str, LastSeen] = {}
+        self.by_camera: dict[str, LastSeen] = {}
 
     def reload(self, connection: Connection, cameras: Collection[str]) -> None:
         past, other = visits.c.start < time.time() + LAG, visits.alias()
@@ -45,17 +45,17 @@ class Sightings:
 
     def update(self, connection: Connection, changed: Collection[str], cameras: Collection[str]) -> None:
         """`changed` are ids of visits."""
-        found = {sighting.id: sighting for sighting in _named(connection, changed)}
-        still = {(sighting.id, sighting.person) for sighting in found.values()}
+        found = {seen.id: seen for seen in _named(connection, changed)}
+        still = {(seen.id, seen.person) for seen in found.values()}
         if any(each.id in changed and (each.id, each.person) not in still for each in self._shown()):
             self.reload(connection, cameras)
         self._note(found.values())
 
-    def _shown(self) -> list[Sighting]:
+    def _shown(self) -> list[LastSeen]:
         return [*self.by_person.values(), *self.by_camera.values()]
 
-    def _note(self, sightings: Iterable[Sighting]) -> None:
-        for new in sightings:
+    def _note(self, last_seen: Iterable[LastSeen]) -> None:
+        for new in last_seen:
             if (old := self.by_person.get(new.person)) is None or (new.end, new.id) >= (old.end, old.id):
                 self.by_person[new.person] = new
             # By start, or two people who stand there together would take turns.
@@ -63,9 +63,9 @@ class Sightings:
                 self.by_camera[new.camera] = new
 
 
-def _named(connection: Connection, ids: Iterable[str]) -> Iterator[Sighting]:
+def _named(connection: Connection, ids: Iterable[str]) -> Iterator[LastSeen]:
     """A recording that is dated in the future would hide every real visit until then."""
-    query: Any = select(*(visits.c[field] for field in Sighting._fields))
+    query: Any = select(*(visits.c[field] for field in LastSeen._fields))
     for batch in batches(ids):
         rows = connection.execute(query.where(visits.c.id.in_(batch)))
-        yield from (Sighting(*row) for row in rows if row.person and row.start < time.time() + LAG)
+        yield from (LastSeen(*row) for row in rows if row.person and row.start < time.time() + LAG)

@@ -1,16 +1,16 @@
-"""The cluster's status board."""
+"""The cluster's status cache."""
 
-from eigenwatch.storage import board
+from eigenwatch.storage import status
 from eigenwatch.storage.redis_server import RedisServer
 
 
-class RedisBoard(board.Board):
+class RedisStatusCache(status.StatusCache):
     def __init__(self, server: RedisServer) -> None:
         self._server = server
         self._index = server.key("board")  # a search by pattern would walk the whole buffer
 
     def post(self, key: str, value: bytes) -> None:
-        name, lifetime = self._server.key("board", key), round(1000 * board.LIFETIME)
+        name, lifetime = self._server.key("board", key), round(1000 * status.LIFETIME)
         self._server.at_once(
             lambda redis: redis.set(name, value, px=lifetime).sadd(self._index, name).pexpire(self._index, lifetime)
         )

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from eigenwatch.common.types import Box
-from eigenwatch.pipeline.detect.following import Following
+from eigenwatch.pipeline.detect.face_track import FaceTrack
 from eigenwatch.vision.features import Encoder, vector_of
 from eigenwatch.vision.tracker import is_in_place
 
@@ -13,26 +13,26 @@ STILL_SECONDS = 2  # a shorter visit may have had no time to move
 REMEMBERED_SECONDS = 72 * 3600
 
 
-class Fixture(msgspec.Struct):
+class Poster(msgspec.Struct):
     box: Box
     vector: np.ndarray
     seen: float
 
 
-def unexpired(fixtures: list[Fixture], time: float) -> list[Fixture]:
+def unexpired(fixtures: list[Poster], time: float) -> list[Poster]:
     return [fixture for fixture in fixtures if time - fixture.seen < REMEMBERED_SECONDS]
 
 
-def with_ended(fixtures: list[Fixture], encoder: Encoder, following: Following) -> list[Fixture]:
+def with_ended(fixtures: list[Poster], encoder: Encoder, following: FaceTrack) -> list[Poster]:
     """Adds a track that has ended, if it never moved."""
     track = following.track
     if track.is_moving or track.end - track.start < STILL_SECONDS:
         return fixtures
     vector = vector_of(encoder, following.crops[0].picture)
-    return [*fixtures, Fixture(track.first_box, vector, track.end)][-MOST_FIXTURES:]
+    return [*fixtures, Poster(track.first_box, vector, track.end)][-MOST_FIXTURES:]
 
 
-def is_fixture(fixtures: list[Fixture], encoder: Encoder, following: Following) -> bool:
+def is_fixture(fixtures: list[Poster], encoder: Encoder, following: FaceTrack) -> bool:
     """A match also keeps that fixture from expiring."""
     if following.track.is_moving or following.revision:
         return False
