@@ -8,7 +8,7 @@ demo: $(VENV)/.demo
 	$(BIN)/eigenwatch demo $(ARGS)
 
 cluster-demo: $(VENV)/.dev
-	$(BIN)/python -m tests.cluster.demo $(ARGS)
+	$(BIN)/python -m tests.support.cluster.demo $(ARGS)
 
 test: lint
 	$(BIN)/pytest -m "not long" $(ARGS)

@@ -37,7 +37,7 @@ from eigenwatch.storage.outbox import add_event
 from eigenwatch.storage.people import ensure_person
 from eigenwatch.storage.samples import save_sample
 from eigenwatch.storage.visits import iso_time
-from tests.cluster.servers import Servers
+from tests.support.cluster.servers import Servers
 
 PEOPLE, STRANGERS, CAMERAS, DAYS, DIMENSIONS = 200, 2000, 16, 29, 128
 ENCODER = "neural:made-up"

@@ -22,10 +22,10 @@ from eigenwatch.pipeline.ingest.source import Source
 from eigenwatch.settings.cluster import Kafka
 from eigenwatch.site import Site
 from eigenwatch.site.services import SERVICES
-from tests.cluster.comparing import paired
-from tests.cluster.deployment import Deployment, Replica, add_cameras, variables_for
-from tests.cluster.faults import Probe, all_up, audit, disturb
-from tests.cluster.servers import Servers
+from tests.support.cluster.comparing import paired
+from tests.support.cluster.deployment import Deployment, Replica, add_cameras, variables_for
+from tests.support.cluster.faults import Probe, all_up, audit, disturb
+from tests.support.cluster.servers import Servers
 from tests.support.commands import Command, eventually
 from tests.support.looping import looped
 

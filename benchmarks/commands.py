@@ -27,8 +27,8 @@ from eigenwatch.learning.evidence import Sample
 from eigenwatch.storage.people import ensure_person
 from eigenwatch.storage.samples import save_sample
 from eigenwatch.vision.features import unit
-from tests.cluster.deployment import Replica, variables_for
-from tests.cluster.servers import Servers
+from tests.support.cluster.deployment import Replica, variables_for
+from tests.support.cluster.servers import Servers
 from tests.support.commands import Command, eventually
 
 CROWD = 10_000

@@ -8,6 +8,8 @@ from eigenwatch import Site
 from eigenwatch.demo.faces import orl_photos
 from tests.support.commands import Command
 
+pytest_plugins = ["tests.support.cluster.fixtures"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -79,3 +81,8 @@ def enrolled(tmp_path, weights, cast):
         for name in ("Ann", "Bob"):
             site.enroll(cast[name][0], name=name)
         yield site
+
+
+@pytest.fixture
+def site(enrolled):
+    return enrolled

@@ -13,8 +13,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.cluster.deployment import variables_for
-from tests.cluster.fixtures import servers  # noqa: F401
+from tests.support.cluster.deployment import variables_for
 from tests.support.commands import Command, eventually, free_port
 from tests.support.footage import scene, walk, write_video
 

@@ -3,7 +3,6 @@
 import pytest
 
 from eigenwatch.dashboard import accounts
-from tests.cluster.fixtures import servers  # noqa: F401
 from tests.dashboard.served import Served, events, named, sign_in, unknown
 from tests.support.commands import eventually
 
@@ -11,7 +10,7 @@ pytestmark = pytest.mark.cluster
 LISTS = ("visits", "visits.csv", "people", "cameras", "models", "models/1/learned", "refusals", "audit", "health")
 
 
-def test_what_one_replica_does_the_other_sees(servers, tmp_path, photos):  # noqa: F811
+def test_what_one_replica_does_the_other_sees(servers, tmp_path, photos):
     cluster = servers.new_site()
     with Served(tmp_path / "one", cluster=cluster) as one, Served(tmp_path / "two", cluster=cluster) as two:
         assert sign_in(two.anybody, "root", link=accounts.first_link(one.parts.database)).status_code == 204

@@ -19,7 +19,7 @@ from eigenwatch.site import Site
 from eigenwatch.storage.cameras import remove_camera
 from eigenwatch.storage.people import ensure_person
 from eigenwatch.storage.status import CameraStatus, post_camera
-from tests.notify.outside import Mosquitto, certificate
+from tests.pipeline.notify.outside import Mosquitto, certificate
 from tests.support.commands import Command, eventually, free_port
 from tests.support.servers import wait_for_port
 from tests.support.visits import record, visit

@@ -7,7 +7,7 @@ import pytest
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.messages import StreamEnd
 from eigenwatch.site.runtime import Runtime
-from tests.cluster.messages import Collector, Tally, frame
+from tests.support.cluster.messages import Collector, Tally, frame
 from tests.support.commands import eventually
 
 CAMERAS = ["door", "hall", "yard", "vchod/č. 1", "garage", "roof"]

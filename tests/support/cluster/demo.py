@@ -16,8 +16,8 @@ from eigenwatch.demo.site import RETRAIN_AFTER, RetrainReporter, demo_site
 from eigenwatch.settings.dashboard import Dashboard
 from eigenwatch.site.services import SERVICES
 from eigenwatch.site.watch import VisitWatch
-from tests.cluster.deployment import Deployment
-from tests.cluster.servers import Servers
+from tests.support.cluster.deployment import Deployment
+from tests.support.cluster.servers import Servers
 
 
 def run(options):

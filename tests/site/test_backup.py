@@ -12,7 +12,7 @@ from eigenwatch.site.backup import back_up
 from eigenwatch.site.watch import VisitWatch
 from eigenwatch.storage.access import insert_user
 from eigenwatch.storage.copying import tables_of
-from tests.cluster.deployment import add_cameras
+from tests.support.cluster.deployment import add_cameras
 from tests.support.commands import Command, eventually
 from tests.support.visits import pass_by, record, visit
 

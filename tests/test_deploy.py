@@ -13,7 +13,7 @@ from eigenwatch.settings import load_settings
 from eigenwatch.site.services import SERVICES
 from tests.support.servers import program
 
-DEPLOY = Path(__file__).parents[2] / "deploy"
+DEPLOY = Path(__file__).parents[1] / "deploy"
 PASSWORDS = {"KAFKA_PASSWORD": "k@#/%:", "REDIS_PASSWORD": "r@#/%:", "POSTGRES_PASSWORD": "p@#/%:"}
 
 

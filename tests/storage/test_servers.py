@@ -19,7 +19,7 @@ from eigenwatch.storage.people import list_people
 from eigenwatch.storage.postgres import open_postgres
 from eigenwatch.storage.redis_server import RedisServer
 from eigenwatch.storage.state import get_state, set_state
-from tests.cluster.deployment import add_cameras
+from tests.support.cluster.deployment import add_cameras
 from tests.support.commands import Running, eventually
 from tests.support.visits import pass_by
 

@@ -16,8 +16,8 @@ from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.messages import TOPICS, StreamEnd
 from eigenwatch.settings.cluster import Cluster
 from eigenwatch.site.runtime import Runtime
-from tests.cluster.messages import Collector, Tally, frame
-from tests.cluster.servers import USER
+from tests.support.cluster.messages import Collector, Tally, frame
+from tests.support.cluster.servers import USER
 from tests.support.commands import eventually, free_port
 
 pytestmark = pytest.mark.cluster

@@ -14,7 +14,7 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from eigenwatch.bus.kafka.broker import KafkaBroker
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.settings.cluster import Cluster
-from tests.cluster.servers import containers, processes
+from tests.support.cluster.servers import containers, processes
 from tests.support.commands import free_port
 from tests.support.servers import program
 

@@ -5,14 +5,13 @@ import contextlib
 import pytest
 
 from eigenwatch.site import Site
-from tests.cluster.fixtures import servers  # noqa: F401
-from tests.notify.conftest import Home
+from tests.pipeline.notify.conftest import Home
 from tests.support.commands import eventually
 from tests.support.visits import record, visit
 
 
 @pytest.mark.cluster
-def test_replicas_tell_each_arrival_once_through_a_handover(servers, tmp_path, orl, receiver, broker):  # noqa: F811
+def test_replicas_tell_each_arrival_once_through_a_handover(servers, tmp_path, orl, receiver, broker):
     with Site(tmp_path / "site", cluster=servers.new_site()) as site, contextlib.ExitStack() as first:
         site.install_weights(built_in=True)
         home, listener = Home(site, [photos[0] for photos in orl.values()]), broker.listen()

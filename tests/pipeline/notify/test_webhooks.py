@@ -15,7 +15,7 @@ from eigenwatch.storage import deliveries
 from eigenwatch.storage.cameras import remove_camera
 from eigenwatch.storage.state import get_state
 from eigenwatch.storage.tables import leases, state
-from tests.notify.outside import Receiver, certificate
+from tests.pipeline.notify.outside import Receiver, certificate
 from tests.support.commands import eventually, free_port
 from tests.support.visits import record, visit
 

@@ -14,9 +14,9 @@ from eigenwatch.site import Site, cluster
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.site.services import SERVICES
 from eigenwatch.storage.status import process_statuses
-from tests.cluster.comparing import paired
-from tests.cluster.deployment import add_cameras
-from tests.cluster.faults import Probe, all_up, audit, disturb
+from tests.support.cluster.comparing import paired
+from tests.support.cluster.deployment import add_cameras
+from tests.support.cluster.faults import Probe, all_up, audit, disturb
 from tests.support.commands import eventually
 from tests.support.footage import scene, walk, write_video
 from tests.support.looping import looped

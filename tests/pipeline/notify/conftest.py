@@ -8,7 +8,7 @@ from eigenwatch.site import Site
 from eigenwatch.site.notify import start_notify
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.cameras import save_camera
-from tests.notify.outside import Mosquitto, Receiver
+from tests.pipeline.notify.outside import Mosquitto, Receiver
 
 
 class Home:

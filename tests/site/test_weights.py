@@ -6,9 +6,9 @@ import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from eigenwatch.wiring import weights as module
 
 from eigenwatch import EigenwatchError, Site
+from eigenwatch.site import weights as module
 from eigenwatch.vision.stack import weight_files
 from tests.support.visits import pass_by
 

@@ -5,7 +5,7 @@ import pytest
 
 from eigenwatch.common.errors import InputError
 from eigenwatch.settings import load_settings
-from tests.cluster.deployment import variables_for
+from tests.support.cluster.deployment import variables_for
 from tests.support.commands import Command, free_port
 
 GOOD = {"kafka": {"servers": "a:9092, b:9092"}, "redis": "redis://r", "database": "postgresql://u:hunter2@h/db"}

@@ -1,6 +1,0 @@
-import pytest
-
-
-@pytest.fixture
-def site(enrolled):
-    return enrolled
