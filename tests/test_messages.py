@@ -14,6 +14,9 @@ pictures = st.integers(0, 255).map(lambda grey: Picture(np.full((16, 24, 3), gre
 traits = st.builds(Traits, numbers, numbers, numbers, numbers, st.booleans(), numbers)
 crops = st.builds(Crop, counts, st.tuples(numbers, numbers, numbers, numbers), traits, pictures)
 track = {"revision": counts, "start": numbers, "end": numbers, "beside": st.lists(st.text())}
+embeddings = st.builds(Embedding, st.lists(st.floats(width=32), max_size=4).map(np.float32), traits)
+judgements = st.builds(Judgement, model=counts, person=st.none() | st.text())
+visits = st.builds(Visit, **track, crop=crops, judgement=judgements, embeddings=st.lists(embeddings, max_size=3))
 messages = st.one_of(
     st.builds(
         Frame,
@@ -24,7 +27,7 @@ messages = st.one_of(
     ),
     st.builds(StreamEnd),
     st.builds(Faces, **track, crops=st.lists(crops, min_size=1, max_size=3)),
-    st.builds(Visit, **track, crop=crops, judgement=st.builds(Judgement, model=counts, person=st.none() | st.text())),
+    visits,
     st.builds(ModelPublished, version=counts),
 )
 
@@ -40,6 +43,12 @@ def test_a_truncated_message_is_refused(message, data):
     packed = pack(message)
     with pytest.raises(msgspec.DecodeError):
         unpack(packed[: data.draw(st.integers(0, len(packed) - 1))], TOPICS[message.topic])
+
+
+@given(visits)
+def test_a_visit_from_before_embeddings_travelled_is_still_read(visit):
+    old = {key: value for key, value in unpack(pack(visit), dict).items() if key not in ("embeddings", "encoder")}
+    assert pack(unpack(pack(old), Visit)) == pack(msgspec.structs.replace(visit, embeddings=[]))
 
 
 def test_a_message_of_another_version_is_refused():

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import msgspec
 
 from eigenwatch.common.codec import Picture
-from eigenwatch.common.types import Box, Polygon, Traits
+from eigenwatch.common.types import Box, Embedding, Polygon, Traits
 
 Topic: TypeAlias = Literal["frames", "faces", "visits", "models"]
 Verdict: TypeAlias = Literal["named", "unknown", "unusable"]
@@ -104,6 +104,10 @@ class Visit(TrackMessage, frozen=True, kw_only=True, tag="visit.1"):
     topic = "visits"
     judgement: Judgement
     crop: Crop
+    embeddings: list[Embedding] = []
+    """What was judged, starting with the crop's. Empty if the face was unusable."""
+    encoder: str = ""
+    """The fingerprint of the encoder that made them."""
 
 
 class ModelPublished(Message, frozen=True, kw_only=True, tag="model-published.1"):

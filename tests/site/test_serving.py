@@ -121,11 +121,11 @@ def test_every_service_reports_and_stops_and_naming_goes_on_without_the_stores(d
         servers.postgres.stop()
         servers.redis.stop()
         connection = probe.send()
-        eventually(lambda: deployment.total("recognize", "unbuffered_visits_total") == 4)
         eventually(lambda: early.health() == "waiting" and early.metric("lag_messages"))
         servers.postgres.start()
-        servers.redis.start()
         assert {visit.name for visit in eventually(lambda: probe.stored(connection))} == {"Bea"}
+        eventually(lambda: early.metric("unbuffered_visits_total") == 4)
+        servers.redis.start()
     assert early.metric("messages_total") == early.metric("handling_seconds_count") > 0
     deployment.assert_discreet()
     assert [replica.stop() for replica in deployment.replicas] == [0] * len(SERVICES)

@@ -27,21 +27,23 @@ def visit(id, person=None, score=6.0, **changes):
 
 
 def record(site, *visits):
+    service = Record(site.parts.database, site.parts.context.buffer, site.settings.keep.unknown_people)
     for each in visits:
-        Record(site.parts.database, site.settings.keep.unknown_people).handle(each)
+        service.handle(each)
 
 
-def pass_by(site, photos, **changes):
-    """Each photo as a visit, through recognize and record. Returns the visit messages."""
-    parts = site.parts
-    recognize = Recognize(
-        site.stack.encoder, parts.current_model(), parts.context.buffer, site.settings.keep.unknown_people
-    )
-    visits = []
+def recognized(site, photos, **changes):
+    """Each photo as a visit message from recognize."""
+    recognize, visits = Recognize(site.stack.encoder, site.parts.current_model()), []
     for photo in photos:
         face = faces_in(site.stack, photo)[0]
         visits += recognize.handle(
             Faces(**_track(face.id, changes), crops=[Crop(0, face.box, face.embedding.traits, face.crop)])
         )
-    record(site, *visits)
+    return visits
+
+
+def pass_by(site, photos, **changes):
+    """Each photo as a visit, through recognize and record. Returns the visit messages."""
+    record(site, *(visits := recognized(site, photos, **changes)))
     return visits

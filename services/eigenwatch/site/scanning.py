@@ -52,7 +52,8 @@ def play_recordings(
 ) -> list[Played]:
     """`progress` is told the share that is done."""
     stack, settings, scratch = parts.stack(), parts.settings, scratch_database()
-    collect = _Collect([Record(scratch, True), *[Record(parts.database, settings.keep.unknown_people)] * keep])
+    kept = [Record(parts.database, parts.context.buffer, settings.keep.unknown_people)] if keep else []
+    collect = _Collect([Record(scratch, None, keep_unknown=True), *kept])
     played = [Played(recording) for recording in recordings]
     done, total = dict.fromkeys(recordings, 0.0), sum(recording.seconds for recording in recordings) or 1
 
@@ -76,9 +77,8 @@ def play_recordings(
     with Runtime(MemoryBus()) as runtime:
         runtime.give_up.set()  # somebody is waiting: a full disk is an error, not something to sit out
         runtime.consume("record", "visits", [collect])
-        arguments = stack.encoder, parts.current_model(), parts.context.buffer if keep else None
-        workers = range(min(len(by_camera), CORES))
-        runtime.consume("recognize", "faces", [Recognize(*arguments, settings.keep.unknown_people) for _ in workers])
+        current, workers = parts.current_model(), range(min(len(by_camera), CORES))
+        runtime.consume("recognize", "faces", [Recognize(stack.encoder, current) for _ in workers])
         runtime.consume("detect", "frames", [Detect(stack, trace, early=False) for _ in workers])
         # The largest first, and more files than cores, so that the cores finish together.
         queues = sorted(by_camera.values(), key=lambda queue: -sum(e.recording.path.stat().st_size for e in queue))

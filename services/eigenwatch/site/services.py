@@ -58,7 +58,7 @@ class Services:
 
     def _start_record(self) -> None:
         parts = self._parts
-        self._record = Record(parts.database, parts.settings.keep.unknown_people)
+        self._record = Record(parts.database, parts.context.buffer, parts.settings.keep.unknown_people)
         self._runtime.every("upkeep", UPKEEP_SECONDS, partial(keep_up, replace(parts.context, actor="upkeep")))
         self._runtime.consume("record", "visits", [self._record])
 
@@ -66,8 +66,7 @@ class Services:
         parts = self._parts
         self._current = current = parts.current_model()
         parts.adapters.follow_models(self._runtime, current.refresh)
-        arguments = parts.stack().encoder, current, parts.context.buffer, parts.settings.keep.unknown_people
-        self._runtime.consume("recognize", "faces", [Recognize(*arguments) for _ in range(WORKERS)])
+        self._runtime.consume("recognize", "faces", [Recognize(parts.stack().encoder, current) for _ in range(WORKERS)])
 
     def _start_detect(self) -> None:
         self._runtime.consume("detect", "frames", [Detect(self._parts.stack()) for _ in range(WORKERS)])

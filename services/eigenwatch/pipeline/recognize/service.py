@@ -1,34 +1,26 @@
 """The recognize service. Its only state is a cache."""
 
-import logging
-import time
 from collections import OrderedDict
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from eigenwatch.actions.current import CurrentModel, Published
-from eigenwatch.common import metrics
-from eigenwatch.common.errors import UnavailableError
 from eigenwatch.common.types import Embedding
 from eigenwatch.messages import Crop, Faces, Judgement, TrackMessage, Visit
-from eigenwatch.storage.buffer import Buffer, BufferEntry
 from eigenwatch.vision.features import Encoder, vector_of
 from eigenwatch.vision.quality import flaw
 
-log = logging.getLogger(__name__)
 CACHED_VISITS = 1000
 SETTLED = 3  # seconds, after which an open visit is judged on all its crops
 EARLY_MARGIN = 0.25  # standard deviations, so that early looks add few chances of a false name
 DECISIVE = 2  # standard deviations from the threshold; the lesser crops could not move a verdict so far
-BUFFER_RETRY = 5  # seconds
 
 
 class Recognize:
-    def __init__(self, encoder: Encoder, current: CurrentModel, buffer: Buffer | None, keep_unknown: bool) -> None:
-        self._encoder, self._current, self._buffer, self._keep_unknown = encoder, current, buffer, keep_unknown
+    def __init__(self, encoder: Encoder, current: CurrentModel) -> None:
+        self._encoder, self._current = encoder, current
         self._embeddings: OrderedDict[str, dict[int, Embedding]] = OrderedDict()
-        self._buffer_down_until = 0.0
 
     def handle(self, faces: Faces) -> Iterator[Visit]:
         published = self._current.published
@@ -37,11 +29,14 @@ class Recognize:
             judgement = published.unusable(flaw(faces.crops[0].traits) or "")
         elif faces.ended:
             judgement = self._judge_finally(faces, crops, published)
-            del self._embeddings[faces.id]
         else:
             judgement = self._judge_early(faces, crops, published)
         track = {field: getattr(faces, field) for field in TrackMessage.__struct_fields__}
-        yield Visit(**track, judgement=judgement, crop=faces.crops[0])
+        encoded = self._embeddings.pop(faces.id, {}) if faces.ended else self._embeddings.get(faces.id, {})
+        embeddings = [encoded[crop.frame] for crop in crops if crop.frame in encoded]
+        yield Visit(
+            **track, judgement=judgement, crop=faces.crops[0], embeddings=embeddings, encoder=self._encoder.fingerprint
+        )
 
     def _judge_early(self, faces: Faces, crops: list[Crop], published: Published) -> Judgement:
         is_settled = faces.end - faces.start >= SETTLED and faces.revision > 1
@@ -56,33 +51,7 @@ class Recognize:
         if crops[1:] and abs(judgement.score - judgement.threshold) < DECISIVE:
             embeddings += [self._embedding(faces, crop) for crop in crops[1:]]
             judgement = published.judge(embeddings)
-        if self._buffer and (judgement.person or self._keep_unknown):
-            entry = BufferEntry(
-                id=faces.id,
-                encoder=self._encoder.fingerprint,
-                embeddings=embeddings,
-                time=faces.start,
-                stored=time.time(),
-                moving=faces.moving,
-                beside=faces.beside,
-                model=published.version,
-                person=judgement.person,
-                nearest=judgement.nearest,
-            )
-            self._try_to_buffer(self._buffer, entry, crops[0].picture.jpeg)
         return judgement
-
-    def _try_to_buffer(self, buffer: Buffer, entry: BufferEntry, crop: bytes) -> None:
-        """Naming never waits for the buffer."""
-        if time.monotonic() >= self._buffer_down_until:
-            try:
-                buffer.put([(entry, crop)])
-            except UnavailableError as error:
-                log.warning("visits are not being buffered: %s", error)
-                self._buffer_down_until = time.monotonic() + BUFFER_RETRY
-            else:
-                return
-        metrics.UNBUFFERED.inc()
 
     def _embedding(self, faces: Faces, crop: Crop) -> Embedding:
         embeddings = self._embeddings.setdefault(faces.id, {})
