@@ -29,16 +29,23 @@ def isolated(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def test_data():
-    """A folder with `weights/`, `data/` and `tools/`; see docs/development.md."""
+    """A folder of networks and faces; see docs/development.md."""
     folder = os.environ.get("EIGENWATCH_TEST_DATA")
-    if not folder or not Path(folder, "weights").is_dir():
+    if not folder or not Path(folder, "sface").is_dir():
         pytest.skip("set EIGENWATCH_TEST_DATA to the folder of test weights and faces")
     return Path(folder).absolute()
 
 
 @pytest.fixture(scope="session")
 def weights(test_data):
-    return test_data / "weights"
+    """YuNet and SFace, the default encoder."""
+    return test_data / "sface"
+
+
+@pytest.fixture(scope="session", params=["sface", "weights"], ids=["SFace", "MobileFaceNet"])
+def each_weights(request, test_data):
+    """Both encoders in turn: what is right for both is likely right for the next."""
+    return test_data / request.param
 
 
 @pytest.fixture(scope="session")

@@ -70,11 +70,11 @@ def test_a_distant_person_wakes_it_unless_masked(motion):
     assert motion.compare(cv2.rectangle(noisy(1), (1600, 300), (1670, 500), 60, -1)).rectangles == []
 
 
-def test_the_rewritten_encoder_gives_the_published_ones_vectors(weights, orl):
+def test_the_rewritten_encoder_gives_the_published_ones_vectors(each_weights, orl):
     crop = cv2.resize(read_photo(next(iter(orl.values()))[0]).pixels, (112, 112)) // np.uint8([1, 2, 3])
-    plain = onnxruntime.InferenceSession(weight_files(weights)[1])
+    plain = onnxruntime.InferenceSession(weight_files(each_weights)[1])
     expected = plain.run(None, {plain.get_inputs()[0].name: cv2.dnn.blobFromImage(crop, swapRB=True)})[0][0]
-    assert np.allclose(neural_stack(weights).encoder.encode(crop), expected / np.linalg.norm(expected), atol=1e-4)
+    assert np.allclose(neural_stack(each_weights).encoder.encode(crop), expected / np.linalg.norm(expected), atol=1e-4)
 
 
 def test_the_rewritten_detector_gives_the_published_ones_outputs(weights):
