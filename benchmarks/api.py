@@ -24,8 +24,8 @@ import numpy as np
 import psutil
 
 from benchmarks.measure import parser_for, table
+from eigenwatch.actions import accounts
 from eigenwatch.common.types import Embedding, Traits
-from eigenwatch.dashboard import accounts
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
 from eigenwatch.learning.evidence import Sample
@@ -53,7 +53,7 @@ def fill(site: Site, count: int) -> None:
         vector = faces[who] + 0.6 * random.standard_normal(DIMENSIONS)
         return Embedding((vector / np.linalg.norm(vector)).astype(np.float32), TRAITS, camera)
 
-    with site.parts.context.change() as change:
+    with site.resources.context.change() as change:
         people = [ensure_person(change.connection, f"Person {number}") for number in range(PEOPLE)]
         for who, number in itertools.product(range(PEOPLE), range(10)):
             origin: Any = "learned" if number else "enrolled"
@@ -64,7 +64,7 @@ def fill(site: Site, count: int) -> None:
         numbers = range(first, min(first + 50_000, count))
         rows = [made_up(random, people, now - (1 - number / count) * DAYS * 86400) for number in numbers]
         pictures = [{"visit": r["id"], "named": bool(r["person"]), "stored": r["stored"]} for r in rows]
-        with site.parts.database.write() as connection:
+        with site.resources.database.write() as connection:
             connection.execute(tables.visits.insert(), rows)
             connection.execute(tables.crops.insert().values(size=0, traits=b"", jpeg=b""), pictures)
     entries = []
@@ -74,7 +74,7 @@ def fill(site: Site, count: int) -> None:
         entries.append(
             (BufferEntry(encoder=ENCODER, embeddings=[embedding(who, row["camera"])], time=row["start"], **facts), b"")
         )
-    site.parts.context.buffer.put(entries)
+    site.resources.context.buffer.put(entries)
 
 
 def made_up(random: np.random.Generator, people: list[str], start: float) -> dict[str, Any]:
@@ -91,7 +91,7 @@ def made_up(random: np.random.Generator, people: list[str], start: float) -> dic
 
 def serve(folder: Path, settings: dict[str, Any], ports: Any, stop: Any) -> None:
     with Site(folder, dashboard={"port": 0, "requests_per_second": 10_000}, **settings) as site:
-        server = Server(Backend(site.parts.context, site.parts.status_cache, folder, lambda: None))
+        server = Server(Backend(site.resources.context, site.resources.status_cache, folder, lambda: None))
         ports.put(server.port)
         server.run(stop)
 
@@ -143,7 +143,7 @@ def open_streams(site: Site, client: httpx.Client) -> Iterator[list[float]]:
                     delays.append(1000 * (time.perf_counter() - sent[int(id[5:])]))
 
     def emit(*ids: str) -> None:
-        with site.parts.database.write() as connection:
+        with site.resources.database.write() as connection:
             for id in ids:
                 add_event(connection, "removal", visit=id)
 
@@ -198,11 +198,11 @@ def main() -> None:
     with contextlib.ExitStack() as stack:
         settings = {"cluster": stack.enter_context(Servers()).new_site()} if options.cluster else {}
         site = stack.enter_context(Site(options.site or stack.enter_context(tempfile.TemporaryDirectory()), **settings))
-        if site.parts.encoder() is None:
+        if site.resources.encoder() is None:
             fill(site, options.visits)
-        elif site.parts.encoder() != ENCODER:
+        elif site.resources.encoder() != ENCODER:
             parser.error("--site must be a new folder, or one that this script filled")
-        account, token = accounts.add_token(site.parts.context, f"benchmark {time.time()}", "admin")
+        account, token = accounts.add_token(site.resources.context, f"benchmark {time.time()}", "admin")
         context = multiprocessing.get_context("spawn")
         ports, stop = context.Queue(), context.Event()
         (server := context.Process(target=serve, args=(site.folder, settings, ports, stop))).start()
@@ -213,7 +213,7 @@ def main() -> None:
         finally:
             stop.set()
             server.join()
-            accounts.remove_token(site.parts.context, account.id)
+            accounts.remove_token(site.resources.context, account.id)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from eigenwatch.demo.faces import orl_photos
 from eigenwatch.pipeline.ingest.source import Source
 from eigenwatch.settings.cluster import Kafka
 from eigenwatch.site import Site
-from eigenwatch.site.services import SERVICES
+from eigenwatch.site.running.services import SERVICES
 from tests.support.cluster.comparing import paired
 from tests.support.cluster.deployment import Deployment, Replica, add_cameras, variables_for
 from tests.support.cluster.faults import Probe, all_up, audit, disturb
@@ -121,8 +121,8 @@ def second_day(deployment, footage):
     """Retrains on the first day's visits, then names the second day's with the model from before and after."""
     site, videos = deployment.site, sorted(footage.glob("*.mp4"))
     before = site.scan(*videos).visits
-    request_retrain(site.parts.context)
-    eventually(lambda: not is_retrain_requested(site.parts.context), 300)
+    request_retrain(site.resources.context)
+    eventually(lambda: not is_retrain_requested(site.resources.context), 300)
     first_day = {visit.id for visit in site.visits()}
     play(site, videos, {})
     after = [visit for visit in site.visits() if visit.id not in first_day]

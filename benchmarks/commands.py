@@ -22,7 +22,7 @@ from msgspec.structs import replace
 
 from benchmarks.measure import PEERS, Product, add_peer_option, cost, parser_for, table
 from eigenwatch import Site
-from eigenwatch.actions.portraits import faces_in
+from eigenwatch.actions.photo_faces import faces_in
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.storage.people import ensure_person
 from eigenwatch.storage.samples import save_sample
@@ -116,7 +116,7 @@ def time_crowd(product: Product, inputs: Inputs) -> Timings:
     random = np.random.default_rng(0)
     with mock.patch.dict("os.environ", product.variables), Site() as site:
         face, missing = faces_in(site.stack, inputs.photos[0])[0], CROWD - len(site.people())
-        with site.parts.context.change() as change:
+        with site.resources.context.change() as change:
             for number in range(missing):
                 embedding = replace(face.embedding, vector=unit(random.standard_normal(len(face.embedding.vector))))
                 person = ensure_person(change.connection, f"Person {number}")

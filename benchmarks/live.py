@@ -38,7 +38,7 @@ IDLE_PUBLISHERS = 6
 
 
 def first_recognisable(site: Site, video: Path, visit: dict) -> float | None:
-    model, person = site.parts.current_model().published.model, site.person(visit["person"]).id
+    model, person = site.resources.current_model().published.model, site.person(visit["person"]).id
     left = max(0, round(visit["x"] - 2 * PIXELS))
     with av.open(str(video)) as container:
         container.seek(int(visit["start"] * av.time_base))
@@ -79,7 +79,7 @@ def start_cameras(args: argparse.Namespace, site: Site, server: RtspServer) -> l
     paths = {f"idle{n}": f"idle{n % IDLE_PUBLISHERS}" for n in range(args.idle)} | {
         f"door{n}": f"door{n}" for n in range(args.doors)
     }
-    with site.parts.database.write() as connection:
+    with site.resources.database.write() as connection:
         for name, path in paths.items():
             small = server.url(f"{path}-small") if args.substreams else None
             save_camera(connection, Camera(name=name, url=server.url(path), substream=small))

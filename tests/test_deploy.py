@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from eigenwatch.settings import load_settings
-from eigenwatch.site.services import SERVICES
+from eigenwatch.site.running.services import SERVICES
 from tests.support.servers import program
 
 DEPLOY = Path(__file__).parents[1] / "deploy"

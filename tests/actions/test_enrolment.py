@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from eigenwatch import Site
-from eigenwatch.actions.portraits import faces_in
+from eigenwatch.actions.photo_faces import faces_in
 from eigenwatch.common.errors import InputError
 from eigenwatch.vision.photos import read_photo
 from eigenwatch.vision.stack import built_in_stack, neural_stack

@@ -8,11 +8,10 @@ from msgspec.structs import replace
 from sqlalchemy import select
 
 from eigenwatch import Site
-from eigenwatch.actions import corrections, editing
+from eigenwatch.actions import corrections, people, retraining
 from eigenwatch.actions.forgetting import forget
 from eigenwatch.common.errors import InputError, UnavailableError
 from eigenwatch.pipeline.record.upkeep import keep_up
-from eigenwatch.pipeline.retrain import run
 from eigenwatch.storage import tables
 from eigenwatch.storage.audit import audit_log
 from tests.support.commands import eventually
@@ -32,7 +31,7 @@ def site(enrolled, cast, orl):
 
 def traces(site, person):
     """Pieces of their pictures and vectors, as stored."""
-    with site.parts.database.read() as connection:
+    with site.resources.database.read() as connection:
         samples = connection.execute(select(tables.samples).where(tables.samples.c.person == person)).all()
         crops = connection.scalars(
             select(tables.crops.c.jpeg).join(tables.visits).where(tables.visits.c.person == person)
@@ -68,18 +67,18 @@ def test_nothing_of_a_forgotten_person_is_left_in_the_files_of_a_running_site(si
 def test_unnamed_and_rejected_faces_that_match_them_go_too(site, cast):
     with Site(site.folder, weights=site.settings.weights) as same:
         (rejected,) = pass_by(same, cast["stranger"][5:6])
-        corrections.reject(same.parts.context, [rejected.id], same.person("Ann").id)
+        corrections.reject(same.resources.context, [rejected.id], same.person("Ann").id)
         (unnamed,) = pass_by(same, cast["stranger"][6:7])
-    with site.parts.database.write() as connection:
+    with site.resources.database.write() as connection:
         connection.execute(
             tables.visits.update().where(tables.visits.c.id == unnamed.id).values(person=None, verdict="unknown")
         )
         connection.execute(tables.crops.update().where(tables.crops.c.visit == unnamed.id).values(named=False))
-    site.parts.context.buffer.remove([unnamed.id])
+    site.resources.context.buffer.remove([unnamed.id])
     site.forget(NAME)
-    with site.parts.database.read() as connection:
+    with site.resources.database.read() as connection:
         left = {*connection.scalars(select(tables.samples.c.id)), *connection.scalars(select(tables.visits.c.id))}
-    assert not {rejected.id, unnamed.id} & (left | {slot.id for slot in site.parts.context.buffer.slots()})
+    assert not {rejected.id, unnamed.id} & (left | {slot.id for slot in site.resources.context.buffer.slots()})
 
 
 def test_no_rollback_or_replay_brings_them_back(site, cast):
@@ -95,14 +94,14 @@ def test_no_rollback_or_replay_brings_them_back(site, cast):
 
 
 def test_a_retrain_in_flight_does_not_bring_them_back(site, cast, monkeypatch):
-    real, pieces, waiting = run.retrain, traces(site, site.person(NAME).id), [site.person(NAME).id]
+    real, pieces, waiting = retraining.retrain, traces(site, site.person(NAME).id), [site.person(NAME).id]
 
     def interrupted(*given):
         if waiting:
-            forget(site.parts.context, waiting.pop())
+            forget(site.resources.context, waiting.pop())
         return real(*given)
 
-    monkeypatch.setattr(run, "retrain", interrupted)
+    monkeypatch.setattr(retraining, "retrain", interrupted)
     site.retrain()
     assert (names(site, cast["stranger"][6]), found_in_files(site, pieces)) == ([None], [])
 
@@ -110,23 +109,23 @@ def test_a_retrain_in_flight_does_not_bring_them_back(site, cast, monkeypatch):
 def test_an_erasure_that_cannot_finish_says_so_and_is_finished_later(site, neural_cli, monkeypatch):
     pieces = traces(site, site.person(NAME).id)
     monkeypatch.setattr("eigenwatch.storage.database.BUSY_SECONDS", 0.2)
-    with Site(site.folder) as impatient, site.parts.database.read() as reader:
+    with Site(site.folder) as impatient, site.resources.database.read() as reader:
         reader.execute(select(tables.people)).all()
         with pytest.raises(UnavailableError, match="not finished"):
             impatient.forget(NAME)
     assert "erasure was interrupted" in neural_cli("doctor", status=1).stdout
-    keep_up(site.parts.context)
+    keep_up(site.resources.context)
     assert found_in_files(site, pieces) == []
     neural_cli("doctor")
 
 
 def test_a_person_is_forgotten_when_their_consent_expires(site, neural_cli, monkeypatch):
     assert "has passed" in neural_cli("people", "consent", NAME, "--expires", "2020-01-01", status=1).stderr
-    editing.set_consent(site.parts.context, site.person(NAME).id, "form 12", later := time.time() + 1000)
-    keep_up(site.parts.context)
+    people.set_consent(site.resources.context, site.person(NAME).id, "form 12", later := time.time() + 1000)
+    keep_up(site.resources.context)
     assert site.person(NAME).consent == "form 12"
     monkeypatch.setattr(time, "time", lambda: later)
-    keep_up(site.parts.context)
+    keep_up(site.resources.context)
     assert [person.name for person in site.people()] == ["Ann", "Bob"]
 
 
@@ -144,11 +143,11 @@ def test_an_export_holds_their_data_and_nobody_elses(site):
 
 def test_the_audit_log_says_who_did_what_by_id(site):
     person = site.person(NAME).id
-    corrections.reject(site.parts.context, [next(site.visits(person="Ann")).id])
+    corrections.reject(site.resources.context, [next(site.visits(person="Ann")).id])
     site.export(NAME, io.BytesIO())
     site.rollback()
     site.forget(NAME)
-    with site.parts.database.read() as connection:
+    with site.resources.database.read() as connection:
         entries = audit_log(connection, 5)
     assert [entry.action for entry in entries] == ["forget", "rollback", "export", "reject", "enrol"]
     assert all(entry.actor and entry.subject == person for entry in entries[::2])

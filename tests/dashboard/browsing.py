@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from eigenwatch.dashboard import accounts
+from eigenwatch.actions import accounts
 from tests.dashboard.served import PASSWORD
 from tests.support.servers import program
 

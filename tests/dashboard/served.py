@@ -11,9 +11,9 @@ import httpx
 import numpy as np
 from msgspec.structs import replace
 
-from eigenwatch.actions.current import require_model
-from eigenwatch.actions.portraits import faces_in
-from eigenwatch.dashboard import accounts
+from eigenwatch.actions import accounts
+from eigenwatch.actions.current_model import require_model
+from eigenwatch.actions.photo_faces import faces_in
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
 from eigenwatch.messages import Crop, Visit
@@ -32,9 +32,9 @@ class Served:
         self._numbers = itertools.count()
         dashboard = {"port": 0, "requests_per_second": 10_000} | (dashboard or {})
         self.site = self._stack.enter_context(Site(folder, dashboard=dashboard, **settings))
-        self.parts, self.context = self.site.parts, self.site.parts.context
-        self.parts.stack()
-        self.backend = Backend(self.context, self.parts.status_cache, folder, lambda: None)
+        self.resources, self.context = self.site.resources, self.site.resources.context
+        self.resources.stack()
+        self.backend = Backend(self.context, self.resources.status_cache, folder, lambda: None)
         server, self._stop = Server(self.backend), threading.Event()
         self.port = server.port
         self.url = f"http://127.0.0.1:{self.port}"
@@ -77,9 +77,9 @@ class Served:
     def visit(self, photo, camera="door", start=None, beside=(), **judged):
         """Stores and buffers a visit by the face in a photo. `judged` overrides the model's judgement."""
         id, start = f"{next(self._numbers):020x}", start or time.time()
-        face = faces_in(self.parts.stack(), photo)[0]
+        face = faces_in(self.resources.stack(), photo)[0]
         embedding = replace(face.embedding, camera=camera)
-        with self.parts.database.write() as connection:
+        with self.resources.database.write() as connection:
             published = require_model(connection, self.site.settings.false_name_rate)
             judgement = replace(published.judge([embedding]), **judged)
             track = {"id": id, "camera": camera, "connection": "1", "revision": 1, "beside": list(beside)}

@@ -7,7 +7,7 @@ import time
 
 import httpx
 
-from eigenwatch.dashboard import accounts
+from eigenwatch.actions import accounts
 from eigenwatch.storage.access import credentials
 from tests.dashboard.served import PASSWORD, Served, sign_in
 from tests.support.commands import eventually
@@ -34,7 +34,7 @@ def test_the_first_start_prints_a_link_that_works_once(cli):
 
 
 def test_no_secret_is_stored_or_repeated(served):
-    link = accounts.first_link(served.parts.database)
+    link = accounts.first_link(served.resources.database)
     response = sign_in(served.anybody, "ann", link=link)
     assert {"httponly", "samesite=strict"} <= set(response.headers["set-cookie"].lower().split("; "))
     token = served.anybody.post("/api/tokens", json={"name": "script"}).json()["token"]
@@ -74,7 +74,7 @@ def test_a_sign_in_works_on_another_replica_until_it_ends(served):
 
 def test_a_sign_in_expires(served):
     ann = served.user("ann", "viewer")
-    with served.parts.database.write() as connection:
+    with served.resources.database.write() as connection:
         connection.execute(credentials.update().where(credentials.c.kind == "sign-in").values(expires=time.time()))
     assert ann.get("/api/visits").status_code == 401
 

@@ -38,7 +38,7 @@ def test_passwords_are_in_no_answer(served, door):
 def test_editing_zones_keeps_the_passwords(served, door):
     change(served, door, zones=[TRIANGLE]).raise_for_status()
     change(served, door, url=door["url"], substream=door["substream"], masks=[TRIANGLE]).raise_for_status()
-    [stored] = served.parts.cameras()
+    [stored] = served.resources.cameras()
     assert (stored.url, stored.substream, len(stored.zones), len(stored.masks)) == (URL, SMALL, 1, 1)
 
 
@@ -47,7 +47,7 @@ def test_a_stored_password_does_not_follow_a_new_address(served, door, key):
     moved = change(served, door, **{key: door[key].replace("camera.", "other.")})
     assert moved.status_code == 422 and "type the password" in moved.text
     change(served, door, **{key: "rtsp://other.invalid/main"}).raise_for_status()
-    assert getattr(served.parts.cameras()[0], key) == "rtsp://other.invalid/main"
+    assert getattr(served.resources.cameras()[0], key) == "rtsp://other.invalid/main"
 
 
 @pytest.mark.parametrize(
@@ -61,10 +61,10 @@ def test_a_file_on_the_server_cannot_be_a_camera(served, door, url):
 def test_state_and_picture_come_from_the_board(served, door):
     assert door["state"] == "stopped"
     post_camera(
-        served.parts.status_cache, CameraStatus(door["name"], "down", time.time(), "wrong user name or password")
+        served.resources.status_cache, CameraStatus(door["name"], "down", time.time(), "wrong user name or password")
     )
-    post_camera(served.parts.status_cache, CameraStatus("given", "up", time.time(), frames=7))
-    post_snapshot(served.parts.status_cache, "given", b"picture")
+    post_camera(served.resources.status_cache, CameraStatus("given", "up", time.time(), frames=7))
+    post_snapshot(served.resources.status_cache, "given", b"picture")
     down, given = served.items("cameras")
     assert (down["state"], down["reason"], down["editable"]) == ("down", "wrong user name or password", True)
     assert (given["frames"], given["editable"]) == (7, False)

@@ -14,7 +14,7 @@ def listening(client, **headers):
 
 
 def repeat_event(served, visit, times):
-    with served.parts.database.write() as connection:
+    with served.resources.database.write() as connection:
         for _ in range(times):
             add_event(connection, "revision", visit=visit)
 

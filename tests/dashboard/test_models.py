@@ -36,7 +36,7 @@ def test_the_named_share_counts_each_visit_in_its_step(served, photos):
 
 
 def test_health_names_the_services_that_are_missing(served):
-    post_process(served.parts.status_cache, ProcessStatus("one", ["detect", "record"], {"detect": 3}, 0, None, 0.4))
+    post_process(served.resources.status_cache, ProcessStatus("one", ["detect", "record"], {"detect": 3}, 0, None, 0.4))
     health = served.viewer.get("/api/health").json()
     assert health["missing"] == ["ingest", "recognize", "retrain"]
     assert health["processes"][0]["lag"] == {"detect": 3}

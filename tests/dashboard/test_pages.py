@@ -90,7 +90,7 @@ def test_zones_are_drawn_by_pointer_and_by_keyboard(page, served):
     page.mouse.up()
     assert_fits(page, "zones")
     submit(page, "Save")
-    [camera] = served.parts.cameras()
+    [camera] = served.resources.cameras()
     assert camera.zones == [[(0.15, 0.19), (0.75, 0.8), (0.25, 0.8)]]
     assert camera.masks[0][2] == pytest.approx((0.5, 0.5), abs=0.01) and ":secret@" in camera.url
 

@@ -90,7 +90,7 @@ def test_forgetting_leaves_no_name_and_asks_for_a_retrain(served, photos):
 def test_a_forgetting_that_cannot_finish_says_so_and_can_be_repeated(served, photos, monkeypatch):
     path = f"/api/people/{served.enrol('Zebulon', photos[0][0])}"
     with monkeypatch.context() as patch:
-        patch.setattr(served.parts.database, "scrub", Mock(side_effect=UnavailableError("the disk is full")))
+        patch.setattr(served.resources.database, "scrub", Mock(side_effect=UnavailableError("the disk is full")))
         failed = served.admin.delete(path)
     assert failed.status_code == 503 and "not finished: the disk is full" in failed.text
     assert [served.admin.delete(path).status_code for _ in range(2)] == [204, 404]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from eigenwatch.dashboard import accounts
+from eigenwatch.actions import accounts
 from tests.dashboard.served import Served, events, named, sign_in, unknown
 from tests.support.commands import eventually
 
@@ -13,7 +13,7 @@ LISTS = ("visits", "visits.csv", "people", "cameras", "models", "models/1/learne
 def test_what_one_replica_does_the_other_sees(servers, tmp_path, photos):
     cluster = servers.new_site()
     with Served(tmp_path / "one", cluster=cluster) as one, Served(tmp_path / "two", cluster=cluster) as two:
-        assert sign_in(two.anybody, "root", link=accounts.first_link(one.parts.database)).status_code == 204
+        assert sign_in(two.anybody, "root", link=accounts.first_link(one.resources.database)).status_code == 204
         guesses = [sign_in(each.client(), "root", "a guess").status_code for each in (one, two) * 3]
         assert guesses == [401] * 5 + [429]
 

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
+from eigenwatch.actions import accounts
 from eigenwatch.common.errors import EigenwatchError
-from eigenwatch.dashboard import accounts
 from tests.dashboard.served import PASSWORD, Served, events, named, sign_in
 from tests.support.commands import Running, free_port
 from tests.support.servers import program, wait_for_port

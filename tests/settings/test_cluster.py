@@ -56,7 +56,7 @@ def test_a_database_that_is_down_is_named_and_nothing_is_stored_in_its_place(tmp
 
 def test_an_embedded_site_loads_no_cluster_driver(tmp_path):
     script = (
-        "import sys, eigenwatch.cli, eigenwatch.site.services; from eigenwatch.site import Site; Site(sys.argv[1]);"
+        "import sys, eigenwatch.cli, eigenwatch.site.running.services; eigenwatch.Site(sys.argv[1]);"
         "print({'kafka', 'redis', 'psycopg'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).strip() == "set()"

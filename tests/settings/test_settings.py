@@ -75,12 +75,12 @@ def test_the_file_seeds_cameras_and_leaves_later_edits_alone(tmp_path):
     def seeded(text):
         settings_from(tmp_path, text)
         with Site(tmp_path) as site:
-            site.parts.seed_cameras()
-            return site.parts.cameras()
+            site.resources.seed_cameras()
+            return site.resources.cameras()
 
     zones = [[(0, 0), (1, 0), (1, 1)]]
     (camera,) = seeded(TEXT)
-    with Site(tmp_path) as site, site.parts.database.write() as connection:
+    with Site(tmp_path) as site, site.resources.database.write() as connection:
         save_camera(connection, camera.model_copy(update={"zones": zones}))
     (camera,) = seeded(TEXT.replace("main", "second"))
     assert (camera.url[-6:], camera.zones) == ("second", zones)

@@ -11,7 +11,7 @@ from collections import Counter
 import pytest
 
 from eigenwatch import Site
-from eigenwatch.actions.current import require_model
+from eigenwatch.actions.current_model import require_model
 from eigenwatch.pipeline.record.upkeep import keep_up
 from eigenwatch.storage.models import current_version
 from eigenwatch.storage.tombstones import unfinished
@@ -45,7 +45,7 @@ class Trial:
         """Returns whether it was killed, and the seconds it ran."""
         arguments = self.arguments(kind)
         with Site(self.cli.site) as site:
-            buffered = {slot.id for slot in site.parts.context.buffer.slots()}
+            buffered = {slot.id for slot in site.resources.context.buffer.slots()}
         began, running = time.monotonic(), self.cli.start(*arguments, "--json")
         with contextlib.suppress(subprocess.TimeoutExpired):
             running.process.wait(kill_after)
@@ -61,14 +61,14 @@ class Trial:
         self.visits |= {record["id"] for record in records if kind == "run" and record["person"] in self.people}
         self.version = max([self.version, *(record.get("model") or 0 for record in records)])
         with Site(self.cli.site, weights=self.weights) as site:
-            keep_up(site.parts.context)
-            with site.parts.database.read() as connection:
+            keep_up(site.resources.context)
+            with site.resources.database.read() as connection:
                 assert require_model(connection, 0.003).version == current_version(connection) >= self.version
                 assert unfinished(connection) == []
             people = {person.name: person.photos for person in site.people()}
             assert self.people <= people.keys() and all(people.values())
             assert self.visits <= {visit.id for visit in site.visits()}
-            assert kind == "forget" or buffered <= {slot.id for slot in site.parts.context.buffer.slots()}
+            assert kind == "forget" or buffered <= {slot.id for slot in site.resources.context.buffer.slots()}
             if records and kind in ("enroll", "forget"):
                 assert (self.name in people) == (kind == "enroll")
             if kind == "forget" and self.name not in people:

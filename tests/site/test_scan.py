@@ -75,11 +75,11 @@ def test_a_still_person_stays_until_the_recording_ends(site, tmp_path, cast):
 def test_scan_changes_nothing_unless_asked_and_keeps_a_file_once(site, tmp_path, walks):
     video = write_video(tmp_path / "door.mp4", scene(walks, 15))
     site.scan(video)
-    assert (list(site.visits()), site.parts.context.buffer.slots()) == ([], [])
+    assert (list(site.visits()), site.resources.context.buffer.slots()) == ([], [])
     site.scan(video, keep=True)
     site.scan(video, keep=True)
     assert [(visit.camera, visit.name) for visit in site.visits()] == [("door", "Bob"), ("door", None), ("door", "Ann")]
-    assert len(site.parts.context.buffer.slots()) == 3
+    assert len(site.resources.context.buffer.slots()) == 3
 
 
 def test_two_faces_in_one_frame_never_get_the_same_name(site, tmp_path, cast):
@@ -160,7 +160,7 @@ def test_infrared_grey_is_named(site, tmp_path, cast):
 
 @pytest.mark.parametrize(("area", "expected"), [({"zones": [LEFT_HALF]}, ["Ann"]), ({"masks": [LEFT_HALF]}, ["Bob"])])
 def test_a_cameras_zones_and_masks_choose_who_is_seen(site, tmp_path, cast, area, expected):
-    with site.parts.database.write() as connection:
+    with site.resources.database.write() as connection:
         save_camera(connection, Camera(name="door", url="rtsp://127.0.0.1/door", **area))
     frames = scene([walk(cast["Ann"][1], 0, 3, 230), walk(cast["Bob"][1], 0, 3, 410)], 4)
     assert seen(site, write_video(tmp_path / "a.mp4", frames), camera="door") == expected

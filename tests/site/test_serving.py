@@ -11,8 +11,8 @@ from eigenwatch.actions.schedule import is_retrain_requested, request_retrain
 from eigenwatch.pipeline.ingest.recording import Recording
 from eigenwatch.settings import Camera
 from eigenwatch.site import Site, cluster
+from eigenwatch.site.running.services import SERVICES
 from eigenwatch.site.runtime import Runtime
-from eigenwatch.site.services import SERVICES
 from eigenwatch.storage.status import process_statuses
 from tests.support.cluster.comparing import paired
 from tests.support.cluster.deployment import add_cameras
@@ -38,7 +38,7 @@ def procession(path, photos):
 
 def play(deployment, videos):
     """Into Kafka as fast as they decode, as ingest would send them."""
-    bus = deployment.site.parts.adapters.open_bus()
+    bus = deployment.site.resources.adapters.open_bus()
     for video in videos:
         Recording(Camera(name=video.stem, url=str(video)), video.name).play(bus, 1, threading.Event(), lambda _: None)
     bus.flush()
@@ -47,8 +47,8 @@ def play(deployment, videos):
 
 
 def retrain(site):
-    request_retrain(site.parts.context)
-    eventually(lambda: not is_retrain_requested(site.parts.context), 180)
+    request_retrain(site.resources.context)
+    eventually(lambda: not is_retrain_requested(site.resources.context), 180)
 
 
 def test_two_days_give_the_visits_and_names_of_an_embedded_site(neural_deployment, test_data, weights, tmp_path):
@@ -115,7 +115,7 @@ def test_every_service_reports_and_stops_and_naming_goes_on_without_the_stores(d
     eventually(lambda: all(replica.health() == "ok" for replica in monitored))
     assert deployment.alive("dashboard")[0].get("/healthz").is_success
     eventually(
-        lambda: sorted(s for p in process_statuses(site.parts.status_cache) for s in p.services) == sorted(SERVICES)
+        lambda: sorted(s for p in process_statuses(site.resources.status_cache) for s in p.services) == sorted(SERVICES)
     )
     with Probe(deployment, photos["Bea"][0]) as probe:
         servers.postgres.stop()
@@ -149,7 +149,7 @@ def test_a_retrainer_frozen_past_its_lease_publishes_nothing_stale(neural_deploy
     deployment.serve("recognize", "recognize")
     deployment.settle()
     with deployment.servers.redis.frozen(), deployment.servers.sql(deployment.name) as connection:
-        request_retrain(site.parts.context)
+        request_retrain(site.resources.context)
         parent = psutil.Process(first.running.process.pid)
         (child,) = eventually(parent.children)
         # It has read the model that it will build on, and is waiting for the buffer.
@@ -161,7 +161,7 @@ def test_a_retrainer_frozen_past_its_lease_publishes_nothing_stale(neural_deploy
         connection.execute("UPDATE leases SET expires = 0")
     try:
         deployment.serve("retrain")
-        eventually(lambda: not is_retrain_requested(site.parts.context), 180)
+        eventually(lambda: not is_retrain_requested(site.resources.context), 180)
         theirs = site.models()[0]
         site.forget(FORGOTTEN)
     finally:
@@ -179,11 +179,11 @@ def test_a_retrainer_frozen_past_its_lease_publishes_nothing_stale(neural_deploy
 def test_a_model_reaches_every_listener_by_announcement_alone(deployment, photos, monkeypatch):
     monkeypatch.setattr(cluster, "MODEL_CHECK_SECONDS", 10**6)
     deployment.site.enroll(photos["Bea"][0], name="Bea")
-    parts = deployment.site.parts
-    listeners = [parts.current_model(), parts.current_model()]
-    with Runtime(parts.adapters.open_bus()) as runtime:
+    resources = deployment.site.resources
+    listeners = [resources.current_model(), resources.current_model()]
+    with Runtime(resources.adapters.open_bus()) as runtime:
         for listener in listeners:
-            parts.adapters.follow_models(runtime, listener.refresh)
+            resources.adapters.follow_models(runtime, listener.refresh)
         for name in ("Cy", "Di"):
             deployment.cli("enroll", "--name", name, photos[name][0])
             eventually(lambda: {each.published.version for each in listeners} == {deployment.site.models()[0].version})
@@ -212,7 +212,7 @@ def test_forgetting_reaches_the_servers_and_no_replay_undoes_it(neural_deploymen
         cli("people", "forget", FORGOTTEN, "--yes")
         connection.execute("CHECKPOINT")
     assert not any(servers.postgres.holds(trace, folder) for trace in traces)
-    assert site.parts.context.buffer.crop(theirs.id) is None
+    assert site.resources.context.buffer.crop(theirs.id) is None
     with servers.admin() as admin:
         admin.delete_groups([f"{deployment.name}.{service}" for service in ("detect", "recognize", "record")])
     deployment.serve("detect", "recognize")
@@ -221,4 +221,4 @@ def test_forgetting_reaches_the_servers_and_no_replay_undoes_it(neural_deploymen
     deployment.serve("record")
     deployment.drain()
     assert [visit.name for visit in site.visits()] == ["Bea"]
-    eventually(lambda: site.parts.context.buffer.crop(theirs.id) is None, 120)
+    eventually(lambda: site.resources.context.buffer.crop(theirs.id) is None, 120)

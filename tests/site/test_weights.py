@@ -69,7 +69,7 @@ def test_weights_install_moves_a_site_between_stacks_from_what_it_stored(cli, we
     (installed,) = cli.json("weights", "install", weights)
     assert [face["person"] for face in cli.json("identify", *cast["Ann"][1:5], cast["Bob"][0])] == ["Ann"] * 4 + [None]
     with Site(cli.site) as site:
-        assert [entry.encoder for entry in site.parts.context.buffer.entries()] == [installed["encoder"]] * 2
+        assert [entry.encoder for entry in site.resources.context.buffer.entries()] == [installed["encoder"]] * 2
     cli("weights", "install", "--built-in")
     assert [face["person"] for face in cli.json("identify", cast["Ann"][0])] == ["Ann"]
 

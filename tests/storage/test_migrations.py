@@ -14,7 +14,7 @@ from eigenwatch.storage.tables import metadata
 def test_the_migrations_build_the_tables_that_the_code_expects(tmp_path):
     for module in pkgutil.iter_modules(storage.__path__):
         importlib.import_module(f"eigenwatch.storage.{module.name}")
-    with Site(tmp_path) as site, site.parts.database.read() as connection:
+    with Site(tmp_path) as site, site.resources.database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 

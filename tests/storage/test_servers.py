@@ -38,7 +38,7 @@ with open_postgres(SecretStr(sys.argv[1])).write() as connection:
 
 
 def test_a_frozen_writer_is_cut_off_but_a_slow_one_is_not(deployment):
-    database, url = deployment.site.parts.database, deployment.settings["cluster"]["database"]
+    database, url = deployment.site.resources.database, deployment.settings["cluster"]["database"]
 
     def write(database, key, seconds=0):
         with database.write() as connection:
@@ -61,18 +61,18 @@ def test_a_frozen_writer_is_cut_off_but_a_slow_one_is_not(deployment):
 
 
 def test_frozen_servers_are_given_up_on_and_restarted_ones_are_used_at_once(deployment, servers, monkeypatch):
-    parts = deployment.site.parts
-    parts.status_cache.post("key", b"value")
+    resources = deployment.site.resources
+    resources.status_cache.post("key", b"value")
     with servers.postgres.frozen(), servers.redis.frozen(), monkeypatch.context() as patch:
         patch.setattr(postgres._ImpatientConnection, "patience", 0.5)
-        for work in (parts.cameras, parts.context.buffer.slots):
+        for work in (resources.cameras, resources.context.buffer.slots):
             with pytest.raises(UnavailableError):
                 work()
-    assert parts.cameras() == parts.context.buffer.slots() == []
+    assert resources.cameras() == resources.context.buffer.slots() == []
     for server in (servers.postgres, servers.redis):
         server.stop()
         server.start()
-    assert parts.cameras() == parts.context.buffer.slots() == []
+    assert resources.cameras() == resources.context.buffer.slots() == []
 
 
 def test_a_password_works_as_typed_or_encoded_and_no_error_shows_it(servers):
@@ -102,7 +102,7 @@ def test_a_password_works_as_typed_or_encoded_and_no_error_shows_it(servers):
 
 
 def test_text_that_postgresql_cannot_hold_is_bad_input(deployment):
-    with pytest.raises(InputError, match="cannot take"), deployment.site.parts.database.read() as connection:
+    with pytest.raises(InputError, match="cannot take"), deployment.site.resources.database.read() as connection:
         list_people(connection, containing="\0")
 
 
@@ -119,7 +119,7 @@ def test_cameras_are_spread_evenly_never_run_twice_and_stay_put_after_an_outage(
     for name, value in {"RENEW_SECONDS": 0, "OUTAGE": 1000}.items():
         monkeypatch.setattr(sharing, name, value)
     add_cameras(deployment.site, {f"camera {number}": f"rtsp://127.0.0.1:1/{number}" for number in range(7)})
-    database, running = deployment.site.parts.database, {}
+    database, running = deployment.site.resources.database, {}
 
     def settled(*shares):
         for share in shares * 4:

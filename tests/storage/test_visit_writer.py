@@ -20,12 +20,12 @@ def people(site):
 
 
 def events(site):
-    with site.parts.database.read() as connection:
+    with site.resources.database.read() as connection:
         return [event.kind for event in events_after(connection, 0)]
 
 
 def revise(site, id, person, authority):
-    with site.parts.context.change() as change:
+    with site.resources.context.change() as change:
         return change.visits.revise(id, visit(id, person).judgement, authority)
 
 
@@ -63,5 +63,5 @@ def test_a_visit_left_open_by_a_crash_is_closed(site, monkeypatch):
     record(site, visit("v", ended=False))
     later = time.time() + 600
     monkeypatch.setattr(time, "time", lambda: later)
-    keep_up(site.parts.context)
+    keep_up(site.resources.context)
     assert [each.ended for each in site.visits()] == [True]

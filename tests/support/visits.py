@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from eigenwatch.actions.portraits import faces_in
+from eigenwatch.actions.photo_faces import faces_in
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.types import Traits
 from eigenwatch.messages import Crop, Faces, Judgement, Visit
@@ -27,14 +27,14 @@ def visit(id, person=None, score=6.0, **changes):
 
 
 def record(site, *visits):
-    service = Record(site.parts.database, site.parts.context.buffer, site.settings.keep.unknown_people)
+    service = Record(site.resources.database, site.resources.context.buffer, site.settings.keep.unknown_people)
     for each in visits:
         service.handle(each)
 
 
 def recognized(site, photos, **changes):
     """Each photo as a visit message from recognize."""
-    recognize, visits = Recognize(site.stack.encoder, site.parts.current_model()), []
+    recognize, visits = Recognize(site.stack.encoder, site.resources.current_model()), []
     for photo in photos:
         face = faces_in(site.stack, photo)[0]
         visits += recognize.handle(

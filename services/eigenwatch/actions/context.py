@@ -16,8 +16,8 @@ from eigenwatch.storage.audit import log_action
 from eigenwatch.storage.buffer import Buffer
 from eigenwatch.storage.database import Database
 from eigenwatch.storage.models import (
-    Kind,
     ModelInfo,
+    ModelKind,
     current_model,
     current_version,
     load_eigenspace,
@@ -70,7 +70,7 @@ class Change:
         if self.current().encoder != fingerprint:
             raise EigenwatchError("the site's weights changed meanwhile; try again")
 
-    def rebuild(self, kind: Kind, reason: str, eigenspace: int | None = None) -> int:
+    def rebuild(self, kind: ModelKind, reason: str, eigenspace: int | None = None) -> int:
         """Publishes the samples as they now are, in the current eigenspace or an earlier one."""
         current = self.current()
         eigenspace = eigenspace or current.eigenspace
@@ -78,7 +78,7 @@ class Change:
         model = build_model(current.encoder, samples, self._rate, load_eigenspace(self.connection, eigenspace))
         return self._save(model, kind, reason, eigenspace, sample_counts(samples))
 
-    def start_afresh(self, kind: Kind, reason: str, encoder: str) -> int:
+    def start_afresh(self, kind: ModelKind, reason: str, encoder: str) -> int:
         """Publishes the samples with no eigenspace, and purges the arrays of every earlier version."""
         samples = active_samples(self.connection)
         model = build_model(encoder, samples, self._rate, {})
@@ -88,14 +88,14 @@ class Change:
         return version
 
     def publish(
-        self, model: Model, kind: Kind, reason: str, record: dict[str, Any], learned: list[str], parent: int | None
+        self, model: Model, kind: ModelKind, reason: str, record: dict[str, Any], learned: list[str], parent: int | None
     ) -> int:
         """Publishes a model that brings its own eigenspace."""
         eigenspace = current_version(self.connection) + 1
         save_eigenspace(self.connection, eigenspace, parent, model.eigenspace, learned)
         return self._save(model, kind, reason, eigenspace, record)
 
-    def _save(self, model: Model, kind: Kind, reason: str, eigenspace: int, record: dict[str, Any]) -> int:
+    def _save(self, model: Model, kind: ModelKind, reason: str, eigenspace: int, record: dict[str, Any]) -> int:
         self.published = version = current_version(self.connection) + 1
         facts = {"kind": kind, "reason": reason, "eigenspace": eigenspace, "record": record}
         save_model(self.connection, model, version=version, false_name_rate=self._rate, **facts)

@@ -10,8 +10,8 @@ import numpy as np
 from sqlalchemy import select
 
 from eigenwatch.actions.context import Change, SiteContext
-from eigenwatch.actions.current import require_model
-from eigenwatch.actions.portraits import PhotoFace, dominant, encoded, find_in, portrait_of
+from eigenwatch.actions.current_model import require_model
+from eigenwatch.actions.photo_faces import PhotoFace, dominant, encoded, find_in, portrait_of
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import name_key, normal_form
 from eigenwatch.common.parallel import in_parallel

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import select
 
 from eigenwatch.actions.context import SiteContext
-from eigenwatch.actions.current import require_model
+from eigenwatch.actions.current_model import require_model
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.common.types import Embedding

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from eigenwatch.actions.context import SiteContext
-from eigenwatch.actions.current import newest_sound
+from eigenwatch.actions.current_model import newest_sound
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.models import current_version
 from eigenwatch.storage.state import get_state, set_state

@@ -38,18 +38,18 @@ def list_users(site: SiteOption = None, as_json: JsonOption = False) -> None:
     """List the dashboard's users."""
     from eigenwatch.storage import access
 
-    with shared.open_site(site) as opened, opened.parts.database.read() as connection:
+    with shared.open_site(site) as opened, opened.resources.database.read() as connection:
         _show(access.list_users(connection), as_json, "There are no users. `eigenwatch run` prints a link to add one.")
 
 
 @users.command("add")
 def add_user(name: UserName, role: RoleOption = RoleChoice.viewer, site: SiteOption = None) -> None:
     """Add a user. The password is asked for, or read from standard input."""
-    from eigenwatch.dashboard import accounts
+    from eigenwatch.actions import accounts
 
     chosen: Any = role.value
     with shared.open_site(site) as opened:
-        user = accounts.add_user(opened.parts.context, name, chosen, _new_password())
+        user = accounts.add_user(opened.resources.context, name, chosen, _new_password())
     shared.say(f"Added the {user.role} {user.name}.")
 
 
@@ -59,21 +59,21 @@ def reset_password(
     site: SiteOption = None,
 ) -> None:
     """Replace a lost password, and sign its user out. It is asked for, or read from standard input."""
-    from eigenwatch.dashboard import accounts
+    from eigenwatch.actions import accounts
 
     with shared.open_site(site) as opened:
         user = _user(opened, name) if name else _only_admin(opened)
-        accounts.set_password(opened.parts.context, user.id, _new_password())
+        accounts.set_password(opened.resources.context, user.id, _new_password())
     shared.say(f"{user.name} can sign in with the new password.")
 
 
 @users.command("remove")
 def remove_user(name: UserName, site: SiteOption = None) -> None:
     """Remove a user, and sign them out."""
-    from eigenwatch.dashboard import accounts
+    from eigenwatch.actions import accounts
 
     with shared.open_site(site) as opened:
-        accounts.remove_user(opened.parts.context, _user(opened, name).id)
+        accounts.remove_user(opened.resources.context, _user(opened, name).id)
     shared.say(f"Removed {name}.")
 
 
@@ -82,7 +82,7 @@ def list_tokens(site: SiteOption = None, as_json: JsonOption = False) -> None:
     """List the API tokens."""
     from eigenwatch.storage import access
 
-    with shared.open_site(site) as opened, opened.parts.database.read() as connection:
+    with shared.open_site(site) as opened, opened.resources.database.read() as connection:
         _show(access.list_tokens(connection), as_json, "There are no tokens. `eigenwatch tokens add NAME` makes one.")
 
 
@@ -94,11 +94,11 @@ def add_token(
     as_json: JsonOption = False,
 ) -> None:
     """Make an API token and print it. It cannot be shown again."""
-    from eigenwatch.dashboard import accounts
+    from eigenwatch.actions import accounts
 
     chosen: Any = role.value
     with shared.open_site(site) as opened:
-        token, secret = accounts.add_token(opened.parts.context, name, chosen)
+        token, secret = accounts.add_token(opened.resources.context, name, chosen)
     if as_json:
         shared.emit(_record(token) | {"token": secret})
     else:
@@ -108,21 +108,21 @@ def add_token(
 @tokens.command("remove")
 def remove_token(name: Annotated[str, typer.Argument(help="The token's name.")], site: SiteOption = None) -> None:
     """Revoke an API token."""
-    from eigenwatch.dashboard import accounts
+    from eigenwatch.actions import accounts
     from eigenwatch.storage.access import token_named
 
     with shared.open_site(site) as opened:
-        with opened.parts.database.read() as connection:
+        with opened.resources.database.read() as connection:
             if not (token := token_named(connection, name)):
                 raise NotFoundError(f"there is no token named {name!r}")
-        accounts.remove_token(opened.parts.context, token.id)
+        accounts.remove_token(opened.resources.context, token.id)
     shared.say(f"Revoked {token.name}.")
 
 
 def _user(site: "Site", name: str) -> "Account":
     from eigenwatch.storage.access import user_named
 
-    with site.parts.database.read() as connection:
+    with site.resources.database.read() as connection:
         if not (user := user_named(connection, name)):
             raise NotFoundError(f"there is no user named {name!r}; `eigenwatch users list` shows them")
     return user
@@ -131,7 +131,7 @@ def _user(site: "Site", name: str) -> "Account":
 def _only_admin(site: "Site") -> "Account":
     from eigenwatch.storage.access import list_admins
 
-    with site.parts.database.read() as connection:
+    with site.resources.database.read() as connection:
         admins = list_admins(connection)
     if not admins:
         raise InputError("there is no admin yet; add one with `eigenwatch users add NAME --role admin`")

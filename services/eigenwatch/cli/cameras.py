@@ -10,7 +10,7 @@ from eigenwatch.cli import shared
 from eigenwatch.cli.shared import JsonOption, SiteOption
 
 app = typer.Typer(help="List, add and remove cameras. A running site follows within a second.", no_args_is_help=True)
-Name = Annotated[str, typer.Argument(help="The camera's name.")]
+CameraName = Annotated[str, typer.Argument(help="The camera's name.")]
 
 
 @app.command("list")
@@ -19,8 +19,8 @@ def list_(site: SiteOption = None, as_json: JsonOption = False) -> None:
     from eigenwatch.common.addresses import redacted
 
     with shared.open_site(site) as opened:
-        opened.parts.seed_cameras()
-        cameras = opened.parts.cameras()
+        opened.resources.seed_cameras()
+        cameras = opened.resources.cameras()
     shown: list[dict[str, Any]] = [
         c.model_dump() | {"url": c.address, "substream": c.substream and redacted(c.substream)} for c in cameras
     ]
@@ -36,7 +36,7 @@ def list_(site: SiteOption = None, as_json: JsonOption = False) -> None:
 
 @app.command()
 def add(
-    name: Name,
+    name: CameraName,
     url: Annotated[str, typer.Argument(help="An RTSP or HTTP address, webcam:0, or a file.")],
     substream: Annotated[str | None, typer.Option(help="The address of its small second stream.")] = None,
     site: SiteOption = None,
@@ -47,20 +47,20 @@ def add(
 
     camera = checked(Camera, {"name": name, "url": url, "substream": substream}).within(Path.cwd())
     with shared.open_site(site) as opened:
-        old = next((each for each in opened.parts.cameras() if each.name == camera.name), camera)
-        with opened.parts.context.change() as change:
+        old = next((each for each in opened.resources.cameras() if each.name == camera.name), camera)
+        with opened.resources.context.change() as change:
             save_camera(change.connection, camera.model_copy(update={"zones": old.zones, "masks": old.masks}))
             change.audit("save camera", camera.name)
     shared.say(f"Saved {camera.name}. `eigenwatch doctor` checks that it answers.")
 
 
 @app.command()
-def remove(name: Name, site: SiteOption = None) -> None:
+def remove(name: CameraName, site: SiteOption = None) -> None:
     """Remove a camera. Its visits stay."""
     from eigenwatch.common.names import clean_name
     from eigenwatch.storage.cameras import remove_camera
 
-    with shared.open_site(site) as opened, opened.parts.context.change() as change:
+    with shared.open_site(site) as opened, opened.resources.context.change() as change:
         remove_camera(change.connection, clean_name(name))
         change.audit("remove camera", clean_name(name))
     shared.say(f"Removed {name}.")

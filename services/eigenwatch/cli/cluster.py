@@ -12,7 +12,7 @@ from eigenwatch.cli.shared import JsonOption, SiteOption
 from eigenwatch.common.errors import EigenwatchError
 
 if TYPE_CHECKING:
-    from eigenwatch.site.backup import Contents
+    from eigenwatch.site.backups.backup import Contents
 
 
 def register(app: typer.Typer) -> None:
@@ -36,8 +36,8 @@ def serve(
 ) -> None:
     """Run some of a cluster's services. Start any number of each, on any hosts."""
     stop = shared.stop_on_signal()
-    from eigenwatch.site.json_logs import log_as_json
-    from eigenwatch.site.serving import Serving
+    from eigenwatch.site.running.json_logs import log_as_json
+    from eigenwatch.site.running.serving import Serving
 
     serving = Serving(site, services, host, port)
     log_as_json(services)
@@ -55,10 +55,10 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Write the whole site to one file, while it runs. The file holds faces and passwords."""
-    from eigenwatch.site.backup import back_up
+    from eigenwatch.site.backups.backup import back_up
 
     with shared.open_site(site) as opened:
-        contents = back_up(opened.parts, file, overwrite=overwrite)
+        contents = back_up(opened.resources, file, overwrite=overwrite)
     if as_json:
         shared.emit({"file": str(file), **asdict(contents)})
     else:
@@ -72,10 +72,10 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Put a backup into this site, all or nothing. People whom it has forgotten stay forgotten."""
-    from eigenwatch.site.restore import restore
+    from eigenwatch.site.backups.restore import restore
 
     with shared.open_site(site) as opened:
-        result = restore(opened.parts, file, replace=replace)
+        result = restore(opened.resources, file, replace=replace)
     if as_json:
         shared.emit({"file": str(file), **asdict(result.contents), "forgotten": result.forgotten})
     else:

@@ -78,7 +78,7 @@ def show(
     """Show how a model was made, and the candidates refused in its favour."""
     from eigenwatch.storage.models import current_version, get_model, list_refusals
 
-    with shared.open_site(site) as opened, opened.parts.database.read() as connection:
+    with shared.open_site(site) as opened, opened.resources.database.read() as connection:
         current = current_version(connection)
         model = get_model(connection, current if version is None else version)
         refused = [refusal.reason for refusal in list_refusals(connection, 100) if refusal.against == model.version]

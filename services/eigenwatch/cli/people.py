@@ -13,7 +13,7 @@ from eigenwatch.cli.shared import JsonOption, SiteOption, local_time
 from eigenwatch.common.errors import InputError
 
 app = typer.Typer(help="List, change, export and forget enrolled people.", no_args_is_help=True)
-Name = Annotated[str, typer.Argument(help="An enrolled person's name.")]
+PersonName = Annotated[str, typer.Argument(help="An enrolled person's name.")]
 
 
 @app.command("list")
@@ -37,12 +37,12 @@ def list_(site: SiteOption = None, as_json: JsonOption = False) -> None:
 
 
 @app.command()
-def show(name: Name, site: SiteOption = None, as_json: JsonOption = False) -> None:
+def show(name: PersonName, site: SiteOption = None, as_json: JsonOption = False) -> None:
     """List a person's samples."""
     from eigenwatch.storage.samples import samples_of
     from eigenwatch.storage.visits import iso_time
 
-    with shared.open_site(site) as opened, opened.parts.database.read() as connection:
+    with shared.open_site(site) as opened, opened.resources.database.read() as connection:
         samples = samples_of(connection, opened.person(name).id)
     if as_json:
         for sample in samples:
@@ -54,51 +54,53 @@ def show(name: Name, site: SiteOption = None, as_json: JsonOption = False) -> No
 
 @app.command("remove-sample")
 def remove_sample(
-    name: Name, sample: Annotated[str, typer.Argument(help="An id from `people show`.")], site: SiteOption = None
+    name: PersonName, sample: Annotated[str, typer.Argument(help="An id from `people show`.")], site: SiteOption = None
 ) -> None:
     """Remove one enrolled or learned sample."""
-    from eigenwatch.actions import editing
+    from eigenwatch.actions import people
 
     with shared.open_site(site) as opened:
-        editing.remove_sample(opened.parts.context, opened.person(name).id, sample)
+        people.remove_sample(opened.resources.context, opened.person(name).id, sample)
     shared.say("Removed.")
 
 
 @app.command()
-def rename(name: Name, new_name: Annotated[str, typer.Argument()], site: SiteOption = None) -> None:
+def rename(name: PersonName, new_name: Annotated[str, typer.Argument()], site: SiteOption = None) -> None:
     """Change a person's name."""
-    from eigenwatch.actions import editing
+    from eigenwatch.actions import people
 
     with shared.open_site(site) as opened:
-        editing.rename(opened.parts.context, opened.person(name).id, new_name)
+        people.rename(opened.resources.context, opened.person(name).id, new_name)
     shared.say(f"{name} is now {new_name}.")
 
 
 @app.command()
-def merge(name: Name, into: Name, site: SiteOption = None) -> None:
+def merge(name: PersonName, into: PersonName, site: SiteOption = None) -> None:
     """Give one person's samples and visits to another, whose name stays."""
-    from eigenwatch.actions import editing
+    from eigenwatch.actions import people
 
     with shared.open_site(site) as opened:
-        editing.merge(opened.parts.context, opened.person(name).id, opened.person(into).id)
+        people.merge(opened.resources.context, opened.person(name).id, opened.person(into).id)
     shared.say(f"{name} is merged into {into}.")
 
 
 @app.command()
 def consent(
-    name: Name,
+    name: PersonName,
     reference: Annotated[str | None, typer.Option(help="Where their consent is recorded. Empty removes it.")] = None,
     expires: Annotated[str | None, typer.Option(help="When to forget them, such as 2028-01-31, or `never`.")] = None,
     site: SiteOption = None,
 ) -> None:
     """Record a person's consent, and when it runs out."""
-    from eigenwatch.actions.editing import set_consent
+    from eigenwatch.actions.people import set_consent
 
     with shared.open_site(site) as opened:
         person = opened.person(name)
         date = None if expires == "never" else shared.parse_time(expires)
         until = person.expires if expires is None else date.timestamp() if date else None
-        set_consent(opened.parts.context, person.id, person.consent if reference is None else reference or None, until)
+        set_consent(
+            opened.resources.context, person.id, person.consent if reference is None else reference or None, until
+        )
     shared.say(
         f"{person.name} will be forgotten at {local_time(until)}." if until else f"{person.name} does not expire."
     )
@@ -106,7 +108,7 @@ def consent(
 
 @app.command()
 def export(
-    name: Name,
+    name: PersonName,
     target: Annotated[Path | None, typer.Argument(help="The zip to write. Default: NAME.zip here.")] = None,
     site: SiteOption = None,
     as_json: JsonOption = False,
@@ -131,7 +133,7 @@ def export(
 
 @app.command()
 def forget(
-    name: Name,
+    name: PersonName,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     site: SiteOption = None,
     as_json: JsonOption = False,
@@ -159,7 +161,7 @@ def audit(
     from eigenwatch.storage.audit import audit_log
     from eigenwatch.storage.visits import iso_time
 
-    with shared.open_site(site) as opened, opened.parts.database.read() as connection:
+    with shared.open_site(site) as opened, opened.resources.database.read() as connection:
         entries = audit_log(connection, limit)
     if as_json:
         for entry in entries:

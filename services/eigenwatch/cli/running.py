@@ -36,9 +36,9 @@ def run(
     if sources and not cameras:
         raise typer.Exit(1)
     with shared.open_site(site, **_port(port)) as opened:
-        opened.parts.stack()
+        opened.resources.stack()
         shared.warn_if_built_in(opened)
-        if not (cameras or opened.settings.cameras or opened.parts.cameras()):
+        if not (cameras or opened.settings.cameras or opened.resources.cameras()):
             shared.say("There are no cameras yet. Add one in the dashboard, or with `eigenwatch cameras add`.")
         opened.run(cameras, stop=stop, on_visit=LivePrinter(as_json))
     shared.finish(skipped)

@@ -112,7 +112,7 @@ def log_progress() -> None:
 def warn_if_built_in(site: "Site") -> None:
     from eigenwatch.site.weights import BUILT_IN_NOTICE
 
-    if site.parts.is_built_in():
+    if site.resources.is_built_in():
         say(BUILT_IN_NOTICE)
 
 

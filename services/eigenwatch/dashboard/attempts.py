@@ -5,8 +5,8 @@ import time
 from sqlalchemy import Connection
 from starlette.exceptions import HTTPException
 
+from eigenwatch.actions.passwords import NOBODY, matches
 from eigenwatch.common.names import name_key
-from eigenwatch.dashboard.passwords import NOBODY, matches
 from eigenwatch.storage import access
 from eigenwatch.storage.access import Account
 from eigenwatch.storage.database import Database

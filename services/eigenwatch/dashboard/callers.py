@@ -43,12 +43,12 @@ async def _caller(request: Request) -> Credential:
     return caller
 
 
-Site = Annotated[Backend, Depends(_backend)]
+SiteBackend = Annotated[Backend, Depends(_backend)]
 Caller = Annotated[Credential, Depends(_caller)]
 
 
-async def _acting(site: Site, caller: Caller) -> SiteContext:
-    return replace(site.context, actor=f"user {caller.owner}" if caller.owner else f"token {caller.id}")
+async def _acting(backend: SiteBackend, caller: Caller) -> SiteContext:
+    return replace(backend.context, actor=f"user {caller.owner}" if caller.owner else f"token {caller.id}")
 
 
 async def _admin(caller: Caller) -> None:

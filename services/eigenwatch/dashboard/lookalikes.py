@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from eigenwatch.actions.context import SiteContext
-from eigenwatch.actions.current import require_model
+from eigenwatch.actions.current_model import require_model
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.learning.model import Model
 from eigenwatch.storage.buffer import BufferEntry

@@ -28,9 +28,9 @@ Text = Annotated[str, StringConstraints(max_length=2000)]
 Limit = Annotated[int, Query(ge=1, le=500, description="The most items to give.")]
 Number = Annotated[int, Field(ge=0, lt=2**31)]
 # Lists, since tools for OpenAPI stumble over the schema of a tuple.
-Box = Annotated[list[float], Field(description="Left, top, width and height, in pixels.")]
+BoxList = Annotated[list[float], Field(description="Left, top, width and height, in pixels.")]
 Corner = Annotated[list[Annotated[float, Field(ge=0, le=1)]], Field(min_length=2, max_length=2)]
-Polygons = Annotated[list[list[Corner]], Field(description="Corners are [x, y], in shares of the picture.")]
+PolygonLists = Annotated[list[list[Corner]], Field(description="Corners are [x, y], in shares of the picture.")]
 JPEG: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"image/jpeg": {}}}}}
 
 

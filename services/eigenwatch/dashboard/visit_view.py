@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from eigenwatch.dashboard.shapes import Box, Shown, Time
+from eigenwatch.dashboard.shapes import BoxList, Shown, Time
 from eigenwatch.messages import Verdict
 from eigenwatch.storage.outbox import Authority
 from eigenwatch.storage.people import names_of
@@ -32,7 +32,7 @@ class VisitView(Shown):
     authority: Authority
     model: int
     revision: int
-    box: Box
+    box: BoxList
     has_picture: bool
 
 

@@ -46,14 +46,14 @@ def demo_site(folder: Path | None, **settings: Any) -> Iterator[Site]:
         portraits = [Submission(f"Subject {name[1:]}", f"ORL {name}", photos[name][0]) for name in subjects[:ENROLLED]]
         if {person.name for person in site.people()} - {portrait.name for portrait in portraits}:
             raise EigenwatchError(f"{site.folder} has people of its own; give the demo a new folder")
-        enrol(site.parts.context, portraits)
+        enrol(site.resources.context, portraits)
         # The neural stack names all of these faces by day, and would have nothing to learn.
         dark = () if site.stack.is_built_in else NIGHT_CAMERAS
         scenes = {
             name: Scene(tint, next_photo, seed, night=name in dark) for seed, (name, tint) in enumerate(CAMERAS.items())
         }
         urls = stack.enter_context(serve_scenes(scenes))
-        with site.parts.database.write() as connection:
+        with site.resources.database.write() as connection:
             for name, url in urls.items():
                 save_camera(connection, Camera(name=name, url=url))
         yield site

@@ -37,15 +37,15 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Polygons = Annotated[
     list[Annotated[list[tuple[Share, Share]], Field(min_length=3, max_length=100)]], Field(max_length=32)
 ]
-Source = Annotated[str, Field(max_length=2000), AfterValidator(_source)]
+Address = Annotated[str, Field(max_length=2000), AfterValidator(_source)]
 
 
 class Camera(Section):
     name: Annotated[str, AfterValidator(_name)]
     """Shown with its visits."""
-    url: Source = Field(repr=False)
+    url: Address = Field(repr=False)
     """An RTSP, RTMP or HTTP address, `webcam:0`, or a video file."""
-    substream: Source | None = Field(default=None, repr=False)
+    substream: Address | None = Field(default=None, repr=False)
     """The camera's small second stream. Motion is watched for there, and `url` is decoded only when needed."""
     zones: Polygons = []
     """Only faces inside these polygons count. Corners are `[x, y]`, from 0 to 1. None means everywhere."""

@@ -14,19 +14,19 @@ from eigenwatch.actions.export import export_person
 from eigenwatch.actions.forgetting import forget, forget_overdue
 from eigenwatch.actions.reencoding import reencode
 from eigenwatch.actions.rejudging import rejudge
+from eigenwatch.actions.retraining import Retrained, run_retrain
 from eigenwatch.actions.rollback import roll_back
 from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
 from eigenwatch.common.names import clean_name
 from eigenwatch.messages import Verdict
 from eigenwatch.pipeline.record.upkeep import keep_up
-from eigenwatch.pipeline.retrain.run import Retrained, run_retrain
 from eigenwatch.settings import Camera, load_settings
 from eigenwatch.settings.folder import site_folder
-from eigenwatch.site.identify import identify, judged_batches
-from eigenwatch.site.notify import forget_outside
-from eigenwatch.site.parts import Parts
+from eigenwatch.site.files.identify import identify, judged_batches
+from eigenwatch.site.integrations import forget_outside
+from eigenwatch.site.resources import Resources
 from eigenwatch.site.results import IdentifiedFace, Scan, Skipped
-from eigenwatch.site.watch import VisitWatch
+from eigenwatch.site.running.visit_watch import VisitWatch
 from eigenwatch.storage.models import ModelInfo, list_models
 from eigenwatch.storage.people import Person, list_people, person_named
 from eigenwatch.storage.visits import StoredVisit, VisitFilter, all_visits
@@ -49,8 +49,8 @@ class Site:
     def __init__(self, folder: PathLike | None = None, **settings: Any) -> None:
         self.folder = site_folder(folder)
         self.settings = load_settings(self.folder, settings)
-        self.parts = Parts(self.folder, self.settings)
-        self._context = self.parts.context
+        self.resources = Resources(self.folder, self.settings)
+        self._context = self.resources.context
 
     def __enter__(self) -> "Site":
         return self
@@ -59,11 +59,11 @@ class Site:
         self.close()
 
     def close(self) -> None:
-        self.parts.adapters.close()
+        self.resources.adapters.close()
 
     @property
     def stack(self) -> Stack:
-        return self.parts.stack()
+        return self.resources.stack()
 
     def enroll(
         self, *paths: PathLike, name: str | None = None, progress: Callable[[float], None] = _ignore
@@ -83,7 +83,7 @@ class Site:
         self, *paths: PathLike, keep: bool = False, progress: Callable[[float], None] = _ignore
     ) -> Iterator[IdentifiedFace | Skipped]:
         """Each face in these photos or folders. With `keep` they join the unlabelled buffer."""
-        yield from identify(self.parts, [Path(path) for path in paths], keep, progress)
+        yield from identify(self.resources, [Path(path) for path in paths], keep, progress)
         if keep:
             keep_up(self._context)
 
@@ -99,11 +99,11 @@ class Site:
         progress: Callable[[float], None] = _ignore,
     ) -> Scan:
         """The visits in recorded files. With `keep` they are stored and buffered, as a camera's are."""
-        from eigenwatch.site.scan import ScanOptions, scan
+        from eigenwatch.site.files.scan import ScanOptions, scan
 
         target, small = (Path(path) if path else None for path in (annotate, substreams))
         options = ScanOptions(camera and clean_name(camera), start, keep, target, small)
-        result = scan(self.parts, [Path(video) for video in videos], options, stop or threading.Event(), progress)
+        result = scan(self.resources, [Path(video) for video in videos], options, stop or threading.Event(), progress)
         if keep:
             keep_up(self._context)
         return result
@@ -116,21 +116,21 @@ class Site:
         on_visit: Callable[[StoredVisit], None] = _ignore,
     ) -> None:
         """Every service, on these cameras or the site's, until `stop` is set. Open visits are closed first."""
+        from eigenwatch.site.running.services import SERVICES, Services
         from eigenwatch.site.runtime import Runtime
-        from eigenwatch.site.services import SERVICES, Services
 
-        with self.parts.alone():
-            self.parts.stack()
-            watch = VisitWatch(self.parts.database)
+        with self.resources.alone():
+            self.resources.stack()
+            watch = VisitWatch(self.resources.database)
 
             def report() -> None:
                 for visit in watch.news():
                     on_visit(visit)
 
-            with Runtime(self.parts.adapters.open_bus()) as runtime:
+            with Runtime(self.resources.adapters.open_bus()) as runtime:
                 runtime.on_stop(report)
                 runtime.every("reporting", 0.05, report)
-                Services(self.parts, runtime, cameras).start(SERVICES)
+                Services(self.resources, runtime, cameras).start(SERVICES)
                 while not (runtime.done.wait(0.1) or (stop and stop.is_set())):
                     pass
 
@@ -139,7 +139,7 @@ class Site:
         if unlabelled and not Path(unlabelled).exists():
             raise InputError(f"{unlabelled}: no such folder")
         entries = []
-        for batch in judged_batches(self.parts, [Path(unlabelled)], entries=True) if unlabelled else ():
+        for batch in judged_batches(self.resources, [Path(unlabelled)], entries=True) if unlabelled else ():
             for photo in batch:
                 entries += photo.entries
                 if photo.problem:
@@ -151,7 +151,7 @@ class Site:
 
     def models(self) -> list[ModelInfo]:
         """Newest first."""
-        with self.parts.database.read() as connection:
+        with self.resources.database.read() as connection:
             return list_models(connection)
 
     def rollback(self, version: int | None = None) -> int:
@@ -161,11 +161,11 @@ class Site:
         return published
 
     def people(self) -> list[Person]:
-        with self.parts.database.read() as connection:
+        with self.resources.database.read() as connection:
             return list_people(connection)
 
     def person(self, name: str) -> Person:
-        with self.parts.database.read() as connection:
+        with self.resources.database.read() as connection:
             return person_named(connection, name)
 
     def visits(
@@ -180,7 +180,7 @@ class Site:
         """Newest first."""
         id = self.person(person).id if person else None
         first, last = (time.timestamp() if time else None for time in (since, until))
-        return all_visits(self.parts.database, VisitFilter(id, camera and clean_name(camera), verdict, first, last))
+        return all_visits(self.resources.database, VisitFilter(id, camera and clean_name(camera), verdict, first, last))
 
     def export(self, name: str, file: IO[bytes]) -> None:
         """Writes all that is held about a person as a zip."""
@@ -192,11 +192,11 @@ class Site:
             person = self.person(name)
         except InputError:
             forget_overdue(self._context)  # the name is gone by the time that most erasures can be interrupted
-            forget_outside(self.parts)
+            forget_outside(self.resources)
             raise
         forget(self._context, person.id)
         try:
-            forget_outside(self.parts, person.name)
+            forget_outside(self.resources, person.name)
         finally:
             with contextlib.suppress(EigenwatchError):  # the site's erasure is complete, and the schedule will catch up
                 run_retrain(self._context, scheduled=True)
@@ -205,10 +205,10 @@ class Site:
     def install_weights(self, source: PathLike | None = None, *, built_in: bool = False) -> int:
         """Moves the site to a folder of weights, the default ones or the built-in stack. Returns the version."""
         folder = Path(source) if source else self.settings.weights
-        with self.parts.alone():
+        with self.resources.alone():
             try:
-                stack = built_in_stack() if built_in else self.parts.weights.install(folder)
+                stack = built_in_stack() if built_in else self.resources.weights.install(folder)
             except UnavailableError as error:
                 raise UnavailableError(f"{error}. Fetch the weights elsewhere, and give their folder") from None
-            self.parts.adopt(stack)
+            self.resources.adopt(stack)
             return reencode(self._context, stack)

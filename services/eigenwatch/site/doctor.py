@@ -10,13 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from eigenwatch.actions.current import load_published
+from eigenwatch.actions.current_model import load_published
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.pipeline.ingest.decoder import STEP
 from eigenwatch.pipeline.ingest.source import Source
 from eigenwatch.settings import SETTINGS_FILE, Camera, load_settings
 from eigenwatch.settings.folder import site_folder
-from eigenwatch.site.parts import Parts
+from eigenwatch.site.integrations import notify_probes
+from eigenwatch.site.resources import Resources
 from eigenwatch.site.weights import BUILT_IN_NOTICE
 from eigenwatch.storage.models import current_model
 from eigenwatch.storage.tombstones import unfinished
@@ -38,19 +39,19 @@ def examine(given: Path | None) -> Iterator[Finding]:
         settings = load_settings(folder)
         yield Finding(check, "ok", str(folder / SETTINGS_FILE))
         check = "database"
-        parts = Parts(folder, settings)
+        resources = Resources(folder, settings)
     except EigenwatchError as error:
         yield Finding(check, "problem", str(error))
         return
-    with contextlib.closing(parts.adapters):
-        yield _tried("weights", partial(_weights, parts))
-        yield _tried("model", partial(_model, parts))
+    with contextlib.closing(resources.adapters):
+        yield _tried("weights", partial(_weights, resources))
+        yield _tried("model", partial(_model, resources))
         free = shutil.disk_usage(folder).free
         yield Finding("disk", "warning" if free < LOW_DISK else "ok", f"{free / 1e9:.1f} GB free")
-        for name, probe in parts.probes().items():
+        for name, probe in (resources.adapters.probes() | notify_probes(resources)).items():
             yield _tried(name, partial(_server, name, probe))
-        parts.seed_cameras()
-        cameras = parts.cameras()
+        resources.seed_cameras()
+        cameras = resources.cameras()
         if not cameras:
             yield Finding("cameras", "warning", "there are none; add one with `eigenwatch cameras add NAME URL`")
         with ThreadPoolExecutor(16) as pool:
@@ -70,8 +71,8 @@ def _server(name: str, probe: Callable[[], str]) -> Finding:
     return Finding(name, "ok", probe())
 
 
-def _weights(parts: Parts) -> Finding:
-    stack = parts.stack()
+def _weights(resources: Resources) -> Finding:
+    stack = resources.stack()
     return (
         Finding("weights", "warning", BUILT_IN_NOTICE)
         if stack.is_built_in
@@ -79,8 +80,8 @@ def _weights(parts: Parts) -> Finding:
     )
 
 
-def _model(parts: Parts) -> Finding:
-    with parts.database.read() as connection:
+def _model(resources: Resources) -> Finding:
+    with resources.database.read() as connection:
         if unfinished(connection):
             return Finding("model", "problem", "an erasure was interrupted; `eigenwatch run` or `retrain` finishes it")
         if (info := current_model(connection)) is None or not info.record["people"]:

@@ -13,7 +13,7 @@ from eigenwatch.common.names import clean_name, name_key
 from eigenwatch.storage.tables import Serial, metadata, required
 
 Role: TypeAlias = Literal["viewer", "admin"]
-Kind: TypeAlias = Literal["sign-in", "token", "link"]
+CredentialKind: TypeAlias = Literal["sign-in", "token", "link"]
 
 users = Table(
     "users",
@@ -111,7 +111,7 @@ def set_password_hash(connection: Connection, user: str, password_hash: str) -> 
     connection.execute(credentials.delete().where(credentials.c.owner == user))
 
 
-def issue(connection: Connection, kind: Kind, seconds: float | None, **facts: str | None) -> tuple[str, str]:
+def issue(connection: Connection, kind: CredentialKind, seconds: float | None, **facts: str | None) -> tuple[str, str]:
     """A new credential's id and its secret, which cannot be had again."""
     id, secret, now = secrets.token_hex(8), f"ew_{secrets.token_urlsafe(32)}", time.time()
     connection.execute(credentials.delete().where(credentials.c.expires < now))
@@ -120,7 +120,7 @@ def issue(connection: Connection, kind: Kind, seconds: float | None, **facts: st
     return id, secret
 
 
-def find_credential(connection: Connection, kind: Kind, secret: str) -> Credential | None:
+def find_credential(connection: Connection, kind: CredentialKind, secret: str) -> Credential | None:
     name, role = (func.coalesce(users.c[column], credentials.c[column]) for column in ("name", "role"))
     in_date = or_(credentials.c.expires.is_(None), credentials.c.expires > time.time())
     query = select(credentials.c.id, credentials.c.owner, name, role).select_from(credentials.outerjoin(users))
@@ -129,7 +129,7 @@ def find_credential(connection: Connection, kind: Kind, secret: str) -> Credenti
     return Credential(*row) if row else None
 
 
-def revoke(connection: Connection, kind: Kind, id: str) -> bool:
+def revoke(connection: Connection, kind: CredentialKind, id: str) -> bool:
     deleted = connection.execute(credentials.delete().where(credentials.c.kind == kind, credentials.c.id == id))
     return bool(deleted.rowcount)
 

@@ -14,7 +14,7 @@ from eigenwatch.learning.model import Arrays, Model
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.tables import eigenspaces, models, refusals, samples
 
-Kind: TypeAlias = Literal["first", "enrol", "correct", "retrain", "rollback", "forget", "weights", "restore"]
+ModelKind: TypeAlias = Literal["first", "enrol", "correct", "retrain", "rollback", "forget", "weights", "restore"]
 GALLERIES_KEPT = 3  # to fall back on; a rollback builds a new gallery from an old eigenspace
 
 
@@ -26,7 +26,7 @@ class CorruptModelError(EigenwatchError):
 class ModelInfo:
     version: int
     created: float
-    kind: Kind
+    kind: ModelKind
     reason: str
     encoder: str
     false_name_rate: float

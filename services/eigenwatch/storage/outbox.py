@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 from eigenwatch.messages import Verdict
 from eigenwatch.storage.tables import outbox
 
-Kind: TypeAlias = Literal["arrival", "revision", "removal", "forgotten"]
+EventKind: TypeAlias = Literal["arrival", "revision", "removal", "forgotten"]
 Authority: TypeAlias = Literal["live", "rejudged", "operator"]
 
 
@@ -19,7 +19,7 @@ class Event:
 
     id: int
     at: float
-    kind: Kind
+    kind: EventKind
     visit: str | None
     camera: str | None
     person: str | None
@@ -28,7 +28,7 @@ class Event:
     authority: Authority | None
 
 
-def add_event(connection: Connection, kind: Kind, **facts: Any) -> None:
+def add_event(connection: Connection, kind: EventKind, **facts: Any) -> None:
     connection.execute(outbox.insert(), {"at": time.time(), "kind": kind, **facts})
 
 

@@ -15,8 +15,8 @@ from sqlalchemy.exc import DataError, DBAPIError, OperationalError
 
 from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
 from eigenwatch.storage import tables
-from eigenwatch.storage.credentials import ServerAddress
 from eigenwatch.storage.database import BUSY_SECONDS, Database
+from eigenwatch.storage.server_address import ServerAddress
 
 TURN = 0x456967656E  # the advisory lock that writers take, within this database
 FROZEN = 5  # seconds of silence, after which whoever holds others up is disconnected

@@ -9,7 +9,7 @@ from redis.retry import Retry
 
 from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.settings.cluster import Cluster
-from eigenwatch.storage.credentials import ServerAddress
+from eigenwatch.storage.server_address import ServerAddress
 
 Result = TypeVar("Result")
 TIMEOUT = 2  # seconds of silence; naming waits this long at most

@@ -50,7 +50,7 @@ def running(site, *cameras):
 
 def status(site, camera, state):
     return eventually(
-        lambda: (found := camera_statuses(site.parts.status_cache).get(camera)) and found.state == state and found
+        lambda: (found := camera_statuses(site.resources.status_cache).get(camera)) and found.state == state and found
     )
 
 
@@ -71,7 +71,7 @@ def test_live_rtsp_gives_the_visits_that_scan_does(site, server, tmp_path, cast,
     began = float(eventually(lambda: publisher.stdout))
     with running(site, camera):
         status(site, "door", "up")
-        assert eventually(lambda: snapshot(site.parts.status_cache, "door")).startswith(b"\xff\xd8")
+        assert eventually(lambda: snapshot(site.resources.status_cache, "door")).startswith(b"\xff\xd8")
         publisher.process.wait()
         status(site, "door", "down")
     live, scanned = list(site.visits())[::-1], site.scan(video).visits

@@ -5,7 +5,7 @@ import pytest
 from eigenwatch.bus.memory import MemoryBus
 from eigenwatch.settings import Camera
 from eigenwatch.site import Site
-from eigenwatch.site.notify import start_notify
+from eigenwatch.site.integrations import start_notify
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.cameras import save_camera
 from tests.pipeline.notify.outside import Mosquitto, Receiver
@@ -19,7 +19,7 @@ class Home:
         for name, photo in zip(("Alice Aldous", "Bob Brandt"), photos, strict=False):
             site.enroll(photo, name=name)
         self.alice, self.bob = (person.id for person in site.people())
-        self.database, self.context = site.parts.database, site.parts.context
+        self.database, self.context = site.resources.database, site.resources.context
         self.add_camera("door")
         self.add_camera("yard")
 
@@ -30,9 +30,9 @@ class Home:
     @contextlib.contextmanager
     def notifying(self, *webhooks, mqtt=None):
         with Site(self.site.folder, webhooks=webhooks, mqtt=mqtt, cluster=self.site.settings.cluster) as site:
-            site.parts.status_cache = self.site.parts.status_cache
+            site.resources.status_cache = self.site.resources.status_cache
             with Runtime(MemoryBus()) as runtime:
-                start_notify(site.parts, runtime)
+                start_notify(site.resources, runtime)
                 yield site
 
 

@@ -5,7 +5,7 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from eigenwatch.actions.editing import merge
+from eigenwatch.actions.people import merge
 from eigenwatch.messages import RECORDED
 from eigenwatch.pipeline.notify.arrivals import HOLD, LATE, Arrivals, begin_reading
 from tests.support.visits import record, visit
@@ -20,7 +20,7 @@ class Door:
     def restart(self):
         with self.home.database.write() as connection:
             begin_reading(connection)
-        self._arrivals = Arrivals(self.home.database, self.home.site.parts.status_cache, lambda *_: None)
+        self._arrivals = Arrivals(self.home.database, self.home.site.resources.status_cache, lambda *_: None)
         self._arrivals.resume()
 
     def after(self, seconds, *visits):

@@ -10,12 +10,13 @@ from datetime import datetime
 import httpx
 import pytest
 
-from eigenwatch.actions.editing import merge, rename
 from eigenwatch.actions.forgetting import forget
+from eigenwatch.actions.people import merge, rename
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.pipeline.notify import mqtt, retained, service
 from eigenwatch.pipeline.notify.last_seen import LastSeenIndex
 from eigenwatch.site import Site
+from eigenwatch.site.integrations import notify_probes
 from eigenwatch.storage.cameras import remove_camera
 from eigenwatch.storage.people import ensure_person
 from eigenwatch.storage.status import CameraStatus, post_camera
@@ -64,7 +65,7 @@ def mentions(broker, *words):
 
 
 def set_camera(home, name, state):
-    post_camera(home.site.parts.status_cache, CameraStatus(name, state, time.time()))
+    post_camera(home.site.resources.status_cache, CameraStatus(name, state, time.time()))
 
 
 def test_discovery_follows_home_assistants_rules_and_topics_hold_no_names(home, broker):
@@ -222,7 +223,7 @@ def test_forget_notices_a_broker_that_ignores_it(home, broker, tmp_path):
         with pytest.raises(UnavailableError, match=r"could not be cleared.*homeassistant/"):
             site.forget(ALICE)
         with pytest.raises(UnavailableError, match=r"write under.* homeassistant/"):
-            site.parts.probes()["mqtt"]()
+            notify_probes(site.resources)["mqtt"]()
 
 
 def test_changed_settings_leave_nothing_behind_and_another_site_is_left_alone(home, broker, tmp_path, orl):
@@ -266,7 +267,7 @@ def test_doctor_explains_a_wrong_password_without_showing_it(home, tmp_path):
 def test_tls_checks_the_certificate(home, tmp_path):
     def probe(**changes):
         with Site(home.site.folder, mqtt=broker.settings | changes) as site:
-            return site.parts.probes()["mqtt"]()
+            return notify_probes(site.resources)["mqtt"]()
 
     file, key = certificate(tmp_path)
     with Mosquitto(tmp_path, more=f"certfile {file}\nkeyfile {key}") as broker:

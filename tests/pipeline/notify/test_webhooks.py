@@ -6,11 +6,12 @@ import threading
 import pytest
 from sqlalchemy import event, select
 
-from eigenwatch.actions.editing import merge, rename
+from eigenwatch.actions.people import merge, rename
 from eigenwatch.common.errors import EigenwatchError, InputError
 from eigenwatch.pipeline.notify import service
 from eigenwatch.pipeline.notify.filters import MEANT
 from eigenwatch.site import Site
+from eigenwatch.site.integrations import notify_probes
 from eigenwatch.storage import deliveries
 from eigenwatch.storage.cameras import remove_camera
 from eigenwatch.storage.state import get_state
@@ -95,7 +96,7 @@ def test_a_mistyped_filter_is_reported(home, receiver, caplog):
     with home.notifying(receiver.settings(people=[BOB, "Alice Aldus"], cameras=["dor"])) as site:
         eventually(lambda: "webhook 1: people[2] is nobody who is enrolled" in caplog.text)
         with pytest.raises(EigenwatchError, match=f"did you mean '{ALICE}'.*did you mean 'door'"):
-            site.parts.probes()["webhook 1"]()
+            notify_probes(site.resources)["webhook 1"]()
     assert "Ald" not in caplog.text and not receiver.requests
 
 
@@ -175,7 +176,7 @@ def test_https_checks_the_certificate(home, tmp_path, caplog):
             eventually(lambda: "its certificate is not trusted" in caplog.text)
         with home.notifying(receiver.settings(ca_file=tls[0])) as site:
             receiver.wait_for("a")
-            assert "takes connections" in site.parts.probes()["webhook 1"]()
+            assert "takes connections" in notify_probes(site.resources)["webhook 1"]()
 
 
 def test_of_two_replicas_one_works_and_the_other_takes_over(home, receiver):
@@ -183,7 +184,7 @@ def test_of_two_replicas_one_works_and_the_other_takes_over(home, receiver):
 
         def replica():
             notify = service.Notify(
-                site.parts.database, site.parts.status_cache, site.settings, site.folder, shared=True
+                site.resources.database, site.resources.status_cache, site.settings, site.folder, shared=True
             )
             (thread := threading.Thread(target=notify.run, args=(stop := threading.Event(),), daemon=True)).start()
             return lambda: (stop.set(), thread.join())
@@ -202,15 +203,16 @@ def test_of_two_replicas_one_works_and_the_other_takes_over(home, receiver):
 def test_an_idle_site_is_not_written_to(home, receiver, broker):
     statements = []
     with home.notifying(receiver.settings(), mqtt=broker.settings) as site:
-        event.listen(site.parts.database.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
+        event.listen(site.resources.database.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
         eventually(lambda: statements.count("BEGIN") > 100)
     assert "BEGIN IMMEDIATE" not in statements
 
 
 def test_nothing_is_imported_when_nothing_is_configured(tmp_path):
     script = (
-        "import sys; from eigenwatch.site import Site; from eigenwatch.site.notify import start_notify;"
-        "parts = Site(sys.argv[1]).parts; start_notify(parts, None); parts.probes();"
+        "import sys; from eigenwatch.site import Site;"
+        "from eigenwatch.site.integrations import notify_probes, start_notify;"
+        "resources = Site(sys.argv[1]).resources; start_notify(resources, None); notify_probes(resources);"
         "print([name for name in sys.modules if name.startswith(('paho', 'eigenwatch.pipeline.notify'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "site"], text=True) == "[]\n"

@@ -16,15 +16,15 @@ def test_faces_and_visits_expire_by_themselves(enrolled, cast, monkeypatch, hour
     pass_by(enrolled, [cast["Ann"][1], cast["stranger"][0]])
     later = time.time() + hours * 3600
     monkeypatch.setattr(time, "time", lambda: later)
-    keep_up(enrolled.parts.context)
+    keep_up(enrolled.resources.context)
     assert {each.name: each.has_picture for each in enrolled.visits()} == pictures
-    assert len(enrolled.parts.context.buffer.slots()) == buffered
+    assert len(enrolled.resources.context.buffer.slots()) == buffered
 
 
 def test_the_oldest_visits_give_way_to_the_size_limit(tmp_path):
     with Site(tmp_path, keep={"visit_megabytes": 0.02}) as site:
         record(site, *(visit(f"{number:02}") for number in range(40)))
-        keep_up(site.parts.context)
+        keep_up(site.resources.context)
         kept = sorted(each.id for each in site.visits())
     assert 5 < len(kept) < 20
     assert kept == [f"{number:02}" for number in range(40 - len(kept), 40)]
@@ -39,4 +39,4 @@ def test_one_setting_keeps_nothing_about_unknown_people(enrolled, weights, cast,
         assert len(site.scan(video, keep=True).visits) == 2
         list(site.identify(cast["stranger"][2], keep=True))
         assert [each.name for each in site.visits()] == ["Ann"]
-        assert [entry.person for entry in site.parts.context.buffer.entries()] == [site.person("Ann").id]
+        assert [entry.person for entry in site.resources.context.buffer.entries()] == [site.person("Ann").id]

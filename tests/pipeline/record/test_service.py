@@ -8,7 +8,7 @@ from tests.support.visits import recognized, record
 
 
 def buffered(site):
-    return {entry.id: entry.person for entry in site.parts.context.buffer.entries()}
+    return {entry.id: entry.person for entry in site.resources.context.buffer.entries()}
 
 
 def side_by_side(site, photos):
@@ -19,7 +19,7 @@ def side_by_side(site, photos):
 
 
 def test_naming_does_not_wait_for_the_write_lock(site, cast):
-    with ThreadPoolExecutor(1) as pool, site.parts.database.write():
+    with ThreadPoolExecutor(1) as pool, site.resources.database.write():
         (visit,) = pool.submit(recognized, site, cast["Ann"][:1]).result(20)
     assert visit.judgement.person == site.person("Ann").id
     record(site, visit)

@@ -8,10 +8,9 @@ from msgspec.structs import replace
 from sqlalchemy import text
 
 from eigenwatch import Site
-from eigenwatch.actions import corrections, editing
+from eigenwatch.actions import corrections, people, retraining
 from eigenwatch.actions.schedule import is_retrain_requested, request_retrain
 from eigenwatch.common.errors import InputError
-from eigenwatch.pipeline.retrain import run
 from eigenwatch.settings.learning import Keep
 from eigenwatch.storage.buffer import trim
 from eigenwatch.storage.outbox import events_after, last_event
@@ -41,7 +40,7 @@ def test_a_retrain_learns_only_the_enrolled_peoples_visits(busy):
     assert {sample.person for sample in result.learned} == {"Ann", "Bob"}
     assert all(named[sample.visit] == sample.person for sample in result.learned)
     before = learned(busy)
-    busy.parts.context.buffer.remove(named)
+    busy.resources.context.buffer.remove(named)
     assert not busy.retrain().published
     assert learned(busy) == before, "learned samples outlive the buffer"
 
@@ -57,16 +56,16 @@ def test_unlabelled_photos_are_learned_from_and_not_kept(site, neural_cli, cast)
     assert {(sample["person"], sample["file"].rpartition("/")[0]) for sample in result["learned"]} == {
         ("Ann", str(cast["Ann"][0].parent))
     }
-    assert site.parts.context.buffer.slots() == []
+    assert site.resources.context.buffer.slots() == []
 
 
 def test_yesterdays_unknown_gets_a_name_as_a_revision(site, cast):
     pass_by(site, cast["stranger"][1:3])
-    with site.parts.database.read() as connection:
+    with site.resources.database.read() as connection:
         before = last_event(connection)
     version = site.enroll(cast["stranger"][0], name="Cy").model
     assert [(visit.name, visit.model, visit.authority) for visit in site.visits()] == [("Cy", version, "rejudged")] * 2
-    with site.parts.database.read() as connection:
+    with site.resources.database.read() as connection:
         assert [event.kind for event in events_after(connection, before)] == ["revision"] * 2
 
 
@@ -74,8 +73,8 @@ def test_a_running_site_retrains_by_itself_and_on_request(busy, neural_cli):
     running = neural_cli.start("run")
     eventually(lambda: "model 4 is in use" in running.stderr)
     assert busy.models()[0].kind == "retrain"
-    request_retrain(busy.parts.context)
-    eventually(lambda: not is_retrain_requested(busy.parts.context))
+    request_retrain(busy.resources.context)
+    eventually(lambda: not is_retrain_requested(busy.resources.context))
     assert running.stop() == 0
 
 
@@ -88,7 +87,9 @@ def test_a_rollback_keeps_later_people_and_is_not_undone_by_the_schedule(busy, o
     assert learned(busy) == {"Ann": 0, "Bob": 0, "Dee": 0}
     assert names(busy, newcomer[1], cast["Ann"][1]) == ["Dee", "Ann"]
     pass_by(busy, newcomer[2:4])
-    assert {sample.person for sample in run.run_retrain(busy.parts.context, scheduled=True).learned} <= {"Dee"}
+    assert {sample.person for sample in retraining.run_retrain(busy.resources.context, scheduled=True).learned} <= {
+        "Dee"
+    }
     busy.rollback(4)
     assert learned(busy) == first | {"Dee": 0}
 
@@ -99,8 +100,8 @@ def test_with_no_retrain_there_is_nothing_to_roll_back(site):
 
 
 def test_old_models_are_pruned_to_their_records(busy, weights, monkeypatch):
-    real = run.retrain
-    monkeypatch.setattr(run, "retrain", lambda *given: dataclasses.replace(real(*given), accepted=True))
+    real = retraining.retrain
+    monkeypatch.setattr(retraining, "retrain", lambda *given: dataclasses.replace(real(*given), accepted=True))
     with Site(busy.folder, weights=weights, keep={"models": 2}) as site:
         for _ in range(3):
             site.retrain()
@@ -113,9 +114,9 @@ def test_old_models_are_pruned_to_their_records(busy, weights, monkeypatch):
     "damage", ["models SET gallery = x'00' WHERE version = 4", "eigenspaces SET arrays = x'00' WHERE id = 4"]
 )
 def test_a_corrupt_model_is_refused_and_the_old_one_stays(busy, cast, damage):
-    current = busy.parts.current_model()
+    current = busy.resources.current_model()
     busy.retrain()
-    with busy.parts.database.write() as connection:
+    with busy.resources.database.write() as connection:
         connection.execute(text(f"UPDATE {damage}"))
     current.refresh()
     assert current.published.version == 3
@@ -126,19 +127,19 @@ def test_a_corrupt_model_is_refused_and_the_old_one_stays(busy, cast, damage):
 
 
 def test_an_enrolment_during_a_retrain_is_not_lost(busy, orl, monkeypatch):
-    real, newcomer = run.retrain, list(orl.values())[15]
+    real, newcomer = retraining.retrain, list(orl.values())[15]
 
     def interrupted(*given):
         busy.enroll(newcomer[0], name="Dee")
         return real(*given)
 
-    monkeypatch.setattr(run, "retrain", interrupted)
+    monkeypatch.setattr(retraining, "retrain", interrupted)
     assert busy.retrain().published
     assert names(busy, newcomer[1]) == ["Dee"]
 
 
 def test_an_operators_no_takes_effect_at_once_and_lasts(busy, cast):
-    context, photo = busy.parts.context, cast["Ann"][2]
+    context, photo = busy.resources.context, cast["Ann"][2]
     (visit,) = pass_by(busy, [photo], revision=2)
     corrections.reject(context, [visit.id])
     for step in (lambda: None, busy.retrain, lambda: busy.rollback(3)):
@@ -148,11 +149,11 @@ def test_an_operators_no_takes_effect_at_once_and_lasts(busy, cast):
 
 
 def test_an_operator_can_enrol_from_a_visit_merge_and_dismiss(site, cast):
-    context = site.parts.context
+    context = site.resources.context
     first, second, third = pass_by(site, cast["stranger"][:3])
     cy = corrections.confirm(context, [first.id], name="Cy")
     assert names(site, cast["stranger"][3]) == ["Cy"]
-    editing.merge(context, corrections.confirm(context, [second.id], name="C."), cy)
+    people.merge(context, corrections.confirm(context, [second.id], name="C."), cy)
     corrections.dismiss(context, [third.id])
     pass_by(site, cast["stranger"][2:3], revision=2)
     assert [visit.name for visit in site.visits()] == ["Cy", "Cy"]
@@ -160,7 +161,7 @@ def test_an_operator_can_enrol_from_a_visit_merge_and_dismiss(site, cast):
 
 
 def test_a_busy_camera_or_a_regular_cannot_crowd_the_buffer(site, cast):
-    buffer = site.parts.context.buffer
+    buffer = site.resources.context.buffer
     pass_by(site, cast["Ann"][:1])
     (template,) = buffer.entries()
     buffer.remove([template.id])

@@ -14,8 +14,8 @@ from eigenwatch.cli.visits import LivePrinter
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.demo.site import RETRAIN_AFTER, RetrainReporter, demo_site
 from eigenwatch.settings.dashboard import Dashboard
-from eigenwatch.site.services import SERVICES
-from eigenwatch.site.watch import VisitWatch
+from eigenwatch.site.running.services import SERVICES
+from eigenwatch.site.running.visit_watch import VisitWatch
 from tests.support.cluster.deployment import Deployment
 from tests.support.cluster.servers import Servers
 
@@ -29,7 +29,11 @@ def run(options):
         deployment = stack.enter_context(Deployment(servers, folder, retrain={"after_visits": RETRAIN_AFTER}))
         site = stack.enter_context(demo_site(deployment.cli.site, cluster=deployment.settings["cluster"]))
         shared.warn_if_built_in(site)
-        watch, printer, share = VisitWatch(site.parts.database), LivePrinter(options.json), RetrainReporter(shared.say)
+        watch, printer, share = (
+            VisitWatch(site.resources.database),
+            LivePrinter(options.json),
+            RetrainReporter(shared.say),
+        )
         dashboard = deployment.serve("dashboard", port=options.port)
         deployment.serve(*(service for service in SERVICES if service != "dashboard"))
         deployment.settle()

@@ -29,7 +29,7 @@ def variables_for(settings, prefix="EIGENWATCH_"):
 
 
 def add_cameras(site, sources):
-    with site.parts.database.write() as connection:
+    with site.resources.database.write() as connection:
         for name, url in sources.items():
             save_camera(connection, Camera(name=name, url=str(url)))
 

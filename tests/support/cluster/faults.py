@@ -22,7 +22,7 @@ class Probe(contextlib.AbstractContextManager):
 
     def __init__(self, deployment, photo):
         self._site, self._rounds = deployment.site, itertools.count()
-        self._bus = self._site.parts.adapters.open_bus()
+        self._bus = self._site.resources.adapters.open_bus()
         count = deployment.settings["cluster"]["kafka"]["partitions"]
         names = (f"probe{number}" for number in range(50 * count))
         self._cameras = {(murmur2(name.encode()) & 0x7FFFFFFF) % count: name for name in names}.values()
@@ -75,15 +75,15 @@ def disturb(deployment, probe):
         time.sleep(2)
         server.start()
         yield f"restart {name}", timed(probe)
-    eventually(lambda: any(deployment.site.parts.context.buffer.crop(visit.id) for visit in probe()), PATIENCE)
-    cameras = len(deployment.site.parts.cameras())
+    eventually(lambda: any(deployment.site.resources.context.buffer.crop(visit.id) for visit in probe()), PATIENCE)
+    cameras = len(deployment.site.resources.cameras())
     max(deployment.alive("ingest"), key=lambda replica: replica.metric("camera_up")).stop(signal.SIGKILL)
     assert deployment.total("ingest", "camera_up") < cameras
     yield "kill -9 an ingest replica", timed(lambda: eventually(lambda: all_up(deployment), PATIENCE))
 
 
 def all_up(deployment):
-    statuses, cameras = camera_statuses(deployment.site.parts.status_cache), deployment.site.parts.cameras()
+    statuses, cameras = camera_statuses(deployment.site.resources.status_cache), deployment.site.resources.cameras()
     return deployment.total("ingest", "camera_up") == len(cameras) == sum(s.state == "up" for s in statuses.values())
 
 

@@ -12,7 +12,7 @@ from kafka import TopicPartition
 from kafka.errors import KafkaError, KafkaTimeoutError
 
 from eigenwatch.bus.kafka.broker import KafkaBroker
-from eigenwatch.bus.kafka.topics import MOST_MESSAGE_BYTES, Name
+from eigenwatch.bus.kafka.topics import MOST_MESSAGE_BYTES, TopicName
 from eigenwatch.common import metrics
 from eigenwatch.common.errors import UnavailableError
 
@@ -27,7 +27,7 @@ HOPELESS = 30  # seconds, after which a new connection is tried
 
 @dataclass(eq=False, slots=True)
 class Parcel:
-    topic: Name
+    topic: TopicName
     key: bytes
     value: bytes
     headers: list[tuple[str, bytes]] = field(default_factory=list)

@@ -8,8 +8,8 @@ from kafka.errors import InvalidPartitionsError, NoError, TopicAlreadyExistsErro
 from eigenwatch.messages import Topic
 from eigenwatch.settings.cluster import Cluster, Kafka
 
-Name: TypeAlias = Topic | Literal["state", "dead-letters"]
-NAMES: tuple[Name, ...] = (*get_args(Topic), "state", "dead-letters")
+TopicName: TypeAlias = Topic | Literal["state", "dead-letters"]
+NAMES: tuple[TopicName, ...] = (*get_args(Topic), "state", "dead-letters")
 MOST_MESSAGE_BYTES = 30_000_000
 MOST_BATCH_BYTES = MOST_MESSAGE_BYTES + 1_000_000
 LONGEST_SEGMENT = 60  # seconds
@@ -62,11 +62,11 @@ def _align(admin: Any, configs: dict[str, dict[str, str]]) -> None:
                 raise for_code(-1)(f"the retention of {name} cannot be set: {outcome}")
 
 
-def _partitions(name: Name, settings: Kafka) -> int:
+def _partitions(name: TopicName, settings: Kafka) -> int:
     return 1 if name in ("models", "dead-letters") else settings.partitions
 
 
-def _configs(name: Name, settings: Kafka) -> dict[str, str]:
+def _configs(name: TopicName, settings: Kafka) -> dict[str, str]:
     if name == "models":  # the active segment is never compacted
         return {"cleanup.policy": "compact", "segment.ms": "86400000"}
     seconds, size = settings.retention_minutes * 60, settings.partition_megabytes * 10**6

@@ -4,8 +4,8 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from eigenwatch.dashboard import accounts
-from eigenwatch.dashboard.callers import FOR_ADMINS, Acting, Site
+from eigenwatch.actions import accounts
+from eigenwatch.dashboard.callers import FOR_ADMINS, Acting, SiteBackend
 from eigenwatch.dashboard.shapes import Given, Page, Shown, Text, Time
 from eigenwatch.storage import access
 from eigenwatch.storage.access import Role
@@ -39,8 +39,8 @@ class NewPassword(Given):
 
 
 @router.get("/users", response_model=Page[AccountView])
-def list_users(site: Site) -> Any:
-    with site.database.read() as connection:
+def list_users(backend: SiteBackend) -> Any:
+    with backend.database.read() as connection:
         return {"items": access.list_users(connection)}
 
 
@@ -61,8 +61,8 @@ def remove_user(id: str, context: Acting) -> None:
 
 
 @router.get("/tokens", response_model=Page[AccountView])
-def list_tokens(site: Site) -> Any:
-    with site.database.read() as connection:
+def list_tokens(backend: SiteBackend) -> Any:
+    with backend.database.read() as connection:
         return {"items": access.list_tokens(connection)}
 
 

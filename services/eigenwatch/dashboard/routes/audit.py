@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from eigenwatch.dashboard.callers import FOR_ADMINS, Site
+from eigenwatch.dashboard.callers import FOR_ADMINS, SiteBackend
 from eigenwatch.dashboard.shapes import Limit, Number, Page, Shown, Time, page_of
 from eigenwatch.storage.access import list_tokens, list_users
 from eigenwatch.storage.audit import audit_log
@@ -26,9 +26,9 @@ class AuditEntryView(Shown):
 
 
 @router.get("", response_model=Page[AuditEntryView])
-def list_audit(site: Site, limit: Limit = 50, after: Number | None = None) -> Any:
+def list_audit(backend: SiteBackend, limit: Limit = 50, after: Number | None = None) -> Any:
     """Newest first."""
-    with site.database.read() as connection:
+    with backend.database.read() as connection:
         entries = audit_log(connection, limit + 1, after)
         mentioned = [ID.findall(f"{entry.actor} {entry.subject}") for entry in entries]
         names = names_of(connection, {id for ids in mentioned for id in ids})

@@ -12,8 +12,8 @@ from eigenwatch.common.addresses import HIDDEN, redacted
 from eigenwatch.common.errors import InputError, NotFoundError
 from eigenwatch.common.names import derived_id
 from eigenwatch.dashboard.backend import Backend
-from eigenwatch.dashboard.callers import Acting, Caller, Site
-from eigenwatch.dashboard.shapes import JPEG, Given, Page, Polygons, Shown, Text, Time, jpeg
+from eigenwatch.dashboard.callers import Acting, Caller, SiteBackend
+from eigenwatch.dashboard.shapes import JPEG, Given, Page, PolygonLists, Shown, Text, Time, jpeg
 from eigenwatch.settings import Camera, checked
 from eigenwatch.storage import cameras, status
 from eigenwatch.storage.audit import audit_log
@@ -30,8 +30,8 @@ class CameraView(Shown):
     url: str | None = None
     """Without its password, and only for admins: some cameras keep their secret in the path."""
     substream: str | None = None
-    zones: Polygons = []
-    masks: Polygons = []
+    zones: PolygonLists = []
+    masks: PolygonLists = []
     state: Literal["connecting", "up", "down", "ended", "stopped"] = "stopped"
     """`stopped` means that no ingest service is running it."""
     since: Time | None = None
@@ -50,8 +50,8 @@ class CameraChange(Given):
 
     url: Text = ""
     substream: Text | None = None
-    zones: Polygons = []
-    masks: Polygons = []
+    zones: PolygonLists = []
+    masks: PolygonLists = []
 
 
 class NewCamera(CameraChange):
@@ -60,29 +60,29 @@ class NewCamera(CameraChange):
 
 
 @router.get("", response_model=Page[CameraView])
-def list_cameras(site: Site, caller: Caller) -> Any:
+def list_cameras(backend: SiteBackend, caller: Caller) -> Any:
     """All of them, by name."""
-    return {"items": _shown(site, is_admin=caller.role == "admin")}
+    return {"items": _shown(backend, is_admin=caller.role == "admin")}
 
 
 @router.post("", status_code=201)
-def add_camera(given: NewCamera, site: Site, context: Acting) -> CameraView:
+def add_camera(given: NewCamera, backend: SiteBackend, context: Acting) -> CameraView:
     camera = _checked({}, given)
     with context.change() as change:
         if camera.name in [each.name for each in cameras.list_cameras(change.connection)]:
             raise InputError(f"there is already a camera named {camera.name!r}")
         cameras.save_camera(change.connection, camera)
         change.audit("save camera", camera.name)
-    return _one(site, derived_id(camera.name))
+    return _one(backend, derived_id(camera.name))
 
 
 @router.patch("/{id}")
-def change_camera(id: str, given: CameraChange, site: Site, context: Acting) -> CameraView:
+def change_camera(id: str, given: CameraChange, backend: SiteBackend, context: Acting) -> CameraView:
     with context.change() as change:
         camera = _checked(_stored(change.connection, id).model_dump(), given)
         cameras.save_camera(change.connection, camera)
         change.audit("save camera", camera.name)
-    return _one(site, id)
+    return _one(backend, id)
 
 
 @router.delete("/{id}", status_code=204)
@@ -94,10 +94,10 @@ def remove_camera(id: str, context: Acting) -> None:
 
 
 @router.get("/{id}/picture", **JPEG)
-def camera_picture(id: str, site: Site) -> Response:
+def camera_picture(id: str, backend: SiteBackend) -> Response:
     """A few seconds old."""
-    for name in status.camera_statuses(site.status_cache):
-        if derived_id(name) == id and (picture := status.snapshot(site.status_cache, name)):
+    for name in status.camera_statuses(backend.status_cache):
+        if derived_id(name) == id and (picture := status.snapshot(backend.status_cache, name)):
             return jpeg(picture)
     raise NotFoundError("there is no recent picture from this camera")
 
@@ -128,20 +128,20 @@ def _stored(connection: Connection, id: str) -> Camera:
     raise NotFoundError("there is no such camera")
 
 
-def _one(site: Backend, id: str) -> CameraView:
-    for camera in _shown(site, is_admin=True):
+def _one(backend: Backend, id: str) -> CameraView:
+    for camera in _shown(backend, is_admin=True):
         if camera.id == id:
             return camera
     raise NotFoundError("the camera has just been removed")
 
 
-def _shown(site: Backend, *, is_admin: bool) -> list[CameraView]:
-    with site.database.read() as connection:
+def _shown(backend: Backend, *, is_admin: bool) -> list[CameraView]:
+    with backend.database.read() as connection:
         facts = {camera.name: _settings(camera, is_admin) for camera in cameras.list_cameras(connection)}
         removed = _just_removed(connection) - facts.keys()
-    for name, live in status.camera_statuses(site.status_cache).items():
+    for name, live in status.camera_statuses(backend.status_cache).items():
         if name not in removed:
-            has_picture = status.snapshot(site.status_cache, name) is not None
+            has_picture = status.snapshot(backend.status_cache, name) is not None
             facts[name] = facts.get(name, {}) | asdict(live) | {"has_picture": has_picture}
     return [CameraView(id=derived_id(name), name=name, **facts[name]) for name in sorted(facts)]
 

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Form, UploadFile
 
 from eigenwatch.actions.enrolment import Submission, enrol
-from eigenwatch.actions.portraits import faces_in
+from eigenwatch.actions.photo_faces import faces_in
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import clean_name
 from eigenwatch.dashboard.callers import Acting
-from eigenwatch.dashboard.shapes import Box, Number, Page, Shown, Text
+from eigenwatch.dashboard.shapes import BoxList, Number, Page, Shown, Text
 from eigenwatch.storage.people import id_of
 from eigenwatch.vision.quality import flaw
 
@@ -18,7 +18,7 @@ router = APIRouter(prefix="/api", tags=["people"])
 
 
 class FaceView(Shown):
-    box: Box
+    box: BoxList
     picture: str
     """A `data:` URL of the aligned crop."""
     flaw: str | None
@@ -30,7 +30,7 @@ class PhotoView(Shown):
     status: Literal["taken", "already enrolled", "refused"]
     reason: str
     warning: str
-    faces: list[Box]
+    faces: list[BoxList]
 
 
 class Enrolled(Shown):

@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
 from eigenwatch.common.errors import EigenwatchError, UnavailableError
-from eigenwatch.dashboard.callers import Site, identify
+from eigenwatch.dashboard.callers import SiteBackend, identify
 from eigenwatch.dashboard.feed import EventFeed, Listener
 
 router = APIRouter(prefix="/api/events", tags=["visits"])
@@ -22,7 +22,7 @@ RECHECK_SECONDS = 2
 
 @router.get("", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})
 async def stream_events(
-    site: Site, request: Request, last_event_id: Annotated[int | None, Header(ge=0)] = None
+    backend: SiteBackend, request: Request, last_event_id: Annotated[int | None, Header(ge=0)] = None
 ) -> StreamingResponse:
     """Server-sent events. `arrival` and `revision` carry a visit, `removal` a visit's id, `forgotten` a person's.
 
@@ -38,7 +38,7 @@ async def stream_events(
             async with feed.listen(last_event_id) as listener:
                 while text := await _next(listener):
                     if time.monotonic() > checked + RECHECK_SECONDS:  # a stream must not outlive its credential
-                        if not await run_in_threadpool(identify, site.database, request):
+                        if not await run_in_threadpool(identify, backend.database, request):
                             return
                         checked = time.monotonic()
                     yield text

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from eigenwatch.dashboard.callers import Site
+from eigenwatch.dashboard.callers import SiteBackend
 from eigenwatch.dashboard.shapes import Shown
 from eigenwatch.storage.status import process_statuses
 
@@ -55,14 +55,16 @@ def metrics() -> Response:
 
 
 @router.get("/api/health")
-def get_health(site: Site) -> Health:
+def get_health(backend: SiteBackend) -> Health:
     """Dropped frames are listed with the cameras."""
-    processes = sorted(map(Process.model_validate, process_statuses(site.status_cache)), key=lambda each: each.process)
-    usage = shutil.disk_usage(site.folder)
+    processes = sorted(
+        map(Process.model_validate, process_statuses(backend.status_cache)), key=lambda each: each.process
+    )
+    usage = shutil.disk_usage(backend.folder)
     return Health(
         processes=processes,
         missing=[name for name in NEEDED if not any(name in process.services for process in processes)],
-        disk=Disk(total=usage.total, free=usage.free, site=sum(map(_size, site.folder.iterdir()))),
+        disk=Disk(total=usage.total, free=usage.free, site=sum(map(_size, backend.folder.iterdir()))),
     )
 
 

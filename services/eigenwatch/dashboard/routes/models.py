@@ -7,9 +7,9 @@ from fastapi import APIRouter, Query
 
 from eigenwatch.actions.rollback import roll_back
 from eigenwatch.actions.schedule import is_retrain_requested, request_retrain
-from eigenwatch.dashboard.callers import Acting, Site
+from eigenwatch.dashboard.callers import Acting, SiteBackend
 from eigenwatch.dashboard.shapes import Given, Limit, Number, Page, Shown, Time, page_of
-from eigenwatch.storage import models, progress
+from eigenwatch.storage import learning_history, models
 from eigenwatch.storage.status import process_statuses
 
 router = APIRouter(prefix="/api", tags=["models"])
@@ -74,9 +74,9 @@ class NamedShare(Shown):
 
 
 @router.get("/models", response_model=Page[ModelView])
-def list_models(site: Site, limit: Limit = 50, after: Number | None = None) -> Any:
+def list_models(backend: SiteBackend, limit: Limit = 50, after: Number | None = None) -> Any:
     """Newest first. The newest is the one in use."""
-    with site.database.read() as connection:
+    with backend.database.read() as connection:
         return page_of(models.list_models(connection, limit + 1, after), limit, lambda model: model.version)
 
 
@@ -89,42 +89,42 @@ def roll_back_model(context: Acting, given: Rollback | None = None) -> Any:
 
 
 @router.get("/models/{version}", response_model=ModelView)
-def get_model(version: Number, site: Site) -> Any:
-    with site.database.read() as connection:
+def get_model(version: Number, backend: SiteBackend) -> Any:
+    with backend.database.read() as connection:
         return models.get_model(connection, version)
 
 
 @router.get("/models/{version}/learned", response_model=Page[LearnedView])
-def list_learned(version: Number, site: Site, limit: Limit = 50, after: Number = 0) -> Any:
+def list_learned(version: Number, backend: SiteBackend, limit: Limit = 50, after: Number = 0) -> Any:
     """The samples that this retrain added, by name, as far as they are still kept."""
-    with site.database.read() as connection:
-        learned = progress.learned_by(connection, models.get_model(connection, version).version)
+    with backend.database.read() as connection:
+        learned = learning_history.learned_by(connection, models.get_model(connection, version).version)
     return page_of(learned[after:], limit, lambda _: after + limit)
 
 
 @router.get("/refusals", response_model=Page[RefusalView])
-def list_refusals(site: Site, limit: Limit = 50) -> Any:
+def list_refusals(backend: SiteBackend, limit: Limit = 50) -> Any:
     """The latest retrains that the gate turned down."""
-    with site.database.read() as connection:
+    with backend.database.read() as connection:
         return {"items": models.list_refusals(connection, limit)}
 
 
 @router.get("/retrain")
-def get_retraining(site: Site) -> Retraining:
-    is_running = any("retrain" in process.services for process in process_statuses(site.status_cache))
-    return Retraining(requested=is_retrain_requested(site.context), available=is_running)
+def get_retraining(backend: SiteBackend) -> Retraining:
+    is_running = any("retrain" in process.services for process in process_statuses(backend.status_cache))
+    return Retraining(requested=is_retrain_requested(backend.context), available=is_running)
 
 
 @router.post("/retrain", status_code=202)
-def retrain_now(site: Site, context: Acting) -> Retraining:
+def retrain_now(backend: SiteBackend, context: Acting) -> Retraining:
     request_retrain(context)
-    return get_retraining(site)
+    return get_retraining(backend)
 
 
 @router.get("/named-share", response_model=NamedShare)
-def get_named_share(site: Site, days: Annotated[float, Query(gt=0, le=1000)] = 7) -> Any:
+def get_named_share(backend: SiteBackend, days: Annotated[float, Query(gt=0, le=1000)] = 7) -> Any:
     """Named and unknown visits over time, by their present verdicts. Unusable ones are left out."""
     since = time.time() - days * 86400
-    with site.database.read() as connection:
-        marks = progress.turning_points(connection, since, MOST_MARKS)
-        return {"steps": progress.named_over_time(connection, since), "models": marks}
+    with backend.database.read() as connection:
+        marks = learning_history.turning_points(connection, since, MOST_MARKS)
+        return {"steps": learning_history.named_over_time(connection, since), "models": marks}

@@ -9,16 +9,16 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from eigenwatch.actions import editing
+from eigenwatch.actions import people
 from eigenwatch.actions.export import export_person
 from eigenwatch.actions.forgetting import forget, forget_overdue
 from eigenwatch.actions.schedule import request_retrain
 from eigenwatch.common.errors import NotFoundError, UnavailableError
 from eigenwatch.common.names import file_name, normal_form
-from eigenwatch.dashboard.callers import FOR_ADMINS, Acting, Site
+from eigenwatch.dashboard.callers import FOR_ADMINS, Acting, SiteBackend
 from eigenwatch.dashboard.shapes import JPEG, Given, GivenTime, Id, Limit, Page, Shown, Text, Time, jpeg, page_of
 from eigenwatch.learning.evidence import Origin
-from eigenwatch.storage import people
+from eigenwatch.storage import people as stored
 from eigenwatch.storage.samples import sample_crop, samples_of
 from eigenwatch.storage.tombstones import unfinished
 
@@ -61,50 +61,53 @@ class Merger(Given):
 
 @router.get("", response_model=Page[PersonView])
 def list_people(
-    site: Site, search: Annotated[Text, Query(description="Part of a name.")] = "", limit: Limit = 50, after: Text = ""
+    backend: SiteBackend,
+    search: Annotated[Text, Query(description="Part of a name.")] = "",
+    limit: Limit = 50,
+    after: Text = "",
 ) -> Any:
     """By name."""
-    with site.database.read() as connection:
-        found = people.list_people(connection, limit + 1, after, normal_form(search))
+    with backend.database.read() as connection:
+        found = stored.list_people(connection, limit + 1, after, normal_form(search))
     return page_of(found, limit, lambda person: person.name)
 
 
 @router.get("/{id}", response_model=PersonView)
-def get_person(id: str, site: Site) -> Any:
-    with site.database.read() as connection:
-        return people.get_person(connection, id)
+def get_person(id: str, backend: SiteBackend) -> Any:
+    with backend.database.read() as connection:
+        return stored.get_person(connection, id)
 
 
 @router.patch("/{id}", status_code=204)
 def rename_person(id: str, given: Renaming, context: Acting) -> None:
-    editing.rename(context, id, given.name)
+    people.rename(context, id, given.name)
 
 
 @router.delete("/{id}", status_code=204)
-def forget_person(id: str, context: Acting, site: Site) -> None:
+def forget_person(id: str, context: Acting, backend: SiteBackend) -> None:
     """Erases the person from every store. This cannot be undone. After a 503, send it again to finish."""
     with context.database.read() as connection:
-        was_interrupted, name = id in unfinished(connection), people.names_of(connection, [id]).get(id)
+        was_interrupted, name = id in unfinished(connection), stored.names_of(connection, [id]).get(id)
     if was_interrupted:
         forget_overdue(context)
     elif name:
         forget(context, id)
     else:
-        site.forget_outside(None)
+        backend.forget_outside(None)
         raise NotFoundError("there is no such person")
     with contextlib.suppress(UnavailableError):  # the site's erasure is complete, and the schedule will catch up
         request_retrain(context)
-    site.forget_outside(name)
+    backend.forget_outside(name)
 
 
 @router.put("/{id}/consent", status_code=204)
 def set_consent(id: str, given: Consent, context: Acting) -> None:
-    editing.set_consent(context, id, given.consent or None, given.expires.timestamp() if given.expires else None)
+    people.set_consent(context, id, given.consent or None, given.expires.timestamp() if given.expires else None)
 
 
 @router.post("/{id}/merge", status_code=204)
 def merge_person(id: str, given: Merger, context: Acting) -> None:
-    editing.merge(context, id, given.into)
+    people.merge(context, id, given.into)
 
 
 @router.get(
@@ -113,9 +116,9 @@ def merge_person(id: str, given: Merger, context: Acting) -> None:
     response_class=StreamingResponse,
     responses={200: {"content": {"application/zip": {}}}},
 )
-def export(id: str, site: Site, context: Acting) -> StreamingResponse:
+def export(id: str, backend: SiteBackend, context: Acting) -> StreamingResponse:
     """All that the site holds about the person."""
-    name = quote(f"{file_name(get_person(id, site).name)}.zip", safe="")
+    name = quote(f"{file_name(get_person(id, backend).name)}.zip", safe="")
     with contextlib.ExitStack() as stack:
         file = stack.enter_context(tempfile.TemporaryFile())
         export_person(context, id, file)
@@ -133,9 +136,9 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
 
 
 @router.get("/{id}/picture", **JPEG)
-def person_picture(id: str, site: Site) -> Response:
+def person_picture(id: str, backend: SiteBackend) -> Response:
     """Their first photo."""
-    with site.database.read() as connection:
+    with backend.database.read() as connection:
         photos = [sample for sample in samples_of(connection, id) if sample.origin in ("enrolled", "confirmed")]
         if not photos:
             raise NotFoundError("there is no photo of this person")
@@ -143,18 +146,18 @@ def person_picture(id: str, site: Site) -> Response:
 
 
 @router.get("/{id}/samples", response_model=Page[SampleView])
-def list_samples(id: str, site: Site) -> Any:
+def list_samples(id: str, backend: SiteBackend) -> Any:
     """All of them, oldest first. `rejected` ones are faces that an operator said are somebody else."""
-    with site.database.read() as connection:
-        return {"items": samples_of(connection, people.get_person(connection, id).id)}
+    with backend.database.read() as connection:
+        return {"items": samples_of(connection, stored.get_person(connection, id).id)}
 
 
 @router.get("/{id}/samples/{sample}/picture", **JPEG)
-def sample_picture(id: str, sample: str, site: Site) -> Response:
-    with site.database.read() as connection:
+def sample_picture(id: str, sample: str, backend: SiteBackend) -> Response:
+    with backend.database.read() as connection:
         return jpeg(sample_crop(connection, id, sample))
 
 
 @router.delete("/{id}/samples/{sample}", status_code=204)
 def remove_sample(id: str, sample: str, context: Acting) -> None:
-    editing.remove_sample(context, id, sample)
+    people.remove_sample(context, id, sample)

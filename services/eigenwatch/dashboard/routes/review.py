@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from eigenwatch.dashboard.callers import Site
+from eigenwatch.dashboard.callers import SiteBackend
 from eigenwatch.dashboard.shapes import Number, Page, Shown
 from eigenwatch.dashboard.visit_view import VisitView, shown_visits
 from eigenwatch.storage.people import names_of
@@ -34,10 +34,10 @@ class Review(Page[Group]):
 
 @router.get("")
 def list_review(
-    site: Site, request: Request, limit: Annotated[int, Query(ge=1, le=20)] = 10, after: Number = 0
+    backend: SiteBackend, request: Request, limit: Annotated[int, Query(ge=1, le=20)] = 10, after: Number = 0
 ) -> Review:
     """The largest groups first."""
-    with site.database.read() as connection:
+    with backend.database.read() as connection:
         candidates = review_candidates(connection)
     leaders = request.app.state.lookalikes.leaders([candidate.id for candidate in candidates])
     faces = defaultdict(list)
@@ -45,7 +45,7 @@ def list_review(
         faces[leaders.get(candidate.id, candidate.id)].append(candidate)
     groups = sorted((each for each in faces.values() if each[1:] or each[0].suggestion), key=len, reverse=True)
     page = [(group, _suggestion(group)) for group in groups[after : after + limit]]
-    with site.database.read() as connection:
+    with backend.database.read() as connection:
         stored = visits_by_id(connection, [each.id for group, _ in page for each in group[:MOST_FACES]])
         visits = {visit.id: visit for visit in shown_visits(connection, stored)}
         names = names_of(connection, {person for _, person in page if person})

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from eigenwatch.actions import corrections
 from eigenwatch.common.names import normal_form
-from eigenwatch.dashboard.callers import Acting, Site
+from eigenwatch.dashboard.callers import Acting, SiteBackend
 from eigenwatch.dashboard.shapes import JPEG, Given, GivenTime, Id, Limit, Page, Shown, Text, jpeg, page_of
 from eigenwatch.dashboard.visit_view import VisitView, shown_visits
 from eigenwatch.messages import Verdict
@@ -61,10 +61,10 @@ Wanted = Annotated[VisitFilter, Depends(_filter)]
 
 
 @router.get("", response_model=Page[VisitView])
-def list_visits(site: Site, wanted: Wanted, limit: Limit = 50, after: Cursor = None) -> Any:
+def list_visits(backend: SiteBackend, wanted: Wanted, limit: Limit = 50, after: Cursor = None) -> Any:
     """Newest first."""
     start, _, id = (after or "").partition("_")
-    with site.database.read() as connection:
+    with backend.database.read() as connection:
         found = visits.list_visits(connection, wanted, limit + 1, (float(start), id) if after else None)
         page = page_of(found, limit, lambda visit: f"{float(visit.start)!r}_{visit.id}")
         return page | {"items": shown_visits(connection, page["items"])}
@@ -105,12 +105,12 @@ def dismiss_visits(given: Visits, context: Acting) -> None:
 
 
 @router.get("/{id}")
-def get_visit(id: str, site: Site) -> VisitView:
-    with site.database.read() as connection:
+def get_visit(id: str, backend: SiteBackend) -> VisitView:
+    with backend.database.read() as connection:
         return shown_visits(connection, [visits.get_visit(connection, id)])[0]
 
 
 @router.get("/{id}/picture", **JPEG)
-def visit_picture(id: str, site: Site) -> Response:
-    with site.database.read() as connection:
+def visit_picture(id: str, backend: SiteBackend) -> Response:
+    with backend.database.read() as connection:
         return jpeg(visits.visit_crop(connection, id)[0])

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from eigenwatch.actions.current import Published
-from eigenwatch.actions.portraits import PhotoFace
+from eigenwatch.actions.current_model import Published
+from eigenwatch.actions.photo_faces import PhotoFace
 from eigenwatch.learning.model import Match
 from eigenwatch.messages import Judgement
 from eigenwatch.storage.buffer import BufferEntry

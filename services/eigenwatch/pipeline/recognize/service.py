@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from eigenwatch.actions.current import CurrentModel, Published
+from eigenwatch.actions.current_model import CurrentModel, Published
 from eigenwatch.common.types import Embedding
 from eigenwatch.messages import Crop, Faces, Judgement, TrackMessage, Visit
 from eigenwatch.vision.features import Encoder, vector_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-Track: TypeAlias = Callable[[Iterable[Any], str, int], Iterable[Any]]
+ProgressReporter: TypeAlias = Callable[[Iterable[Any], str, int], Iterable[Any]]
 """Passes items through: it is given the items, what is being done, and how many there are."""
 
 

@@ -14,7 +14,7 @@ from eigenwatch.common.errors import EigenwatchError, InputError
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.research.archive.labels import read_labels
 from eigenwatch.research.archive.manifest import ManifestRow, Outcome
-from eigenwatch.research.archive.progress import Track, untracked
+from eigenwatch.research.archive.progress import ProgressReporter, untracked
 from eigenwatch.research.corpus.destination import Destination
 from eigenwatch.research.corpus.filenames import Namer
 from eigenwatch.research.corpus.method import CandidateFace, Decision, Examined, Method, to_jpeg
@@ -48,7 +48,7 @@ def build_corpus(
     method: Method,
     *,
     encoding: str = "utf-8",
-    track: Track = untracked,
+    track: ProgressReporter = untracked,
     skipped: Callable[[ManifestRow], None] = lambda _: None,
 ) -> Summary:
     destination = Destination(folder, source)
@@ -79,7 +79,7 @@ def _cause(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
-def _examine(cache: RunCache, method: Method, track: Track) -> int:
+def _examine(cache: RunCache, method: Method, track: ProgressReporter) -> int:
     def work(waiting: Waiting) -> tuple[str, tuple[list[CandidateFace], list[bytes]] | InputError]:
         try:
             photo = read_photo(waiting.file)
@@ -102,7 +102,7 @@ def _examine(cache: RunCache, method: Method, track: Track) -> int:
 
 
 def _judge(
-    cache: RunCache, method: Method, destination: Destination, track: Track, notes: list[str]
+    cache: RunCache, method: Method, destination: Destination, track: ProgressReporter, notes: list[str]
 ) -> tuple[dict[Outcome, int], int]:
     counts = Counter(dict.fromkeys((*method.outcomes, Outcome.NO_FACE, *SKIPPED), 0))
     people, kept = cache.people(), 0

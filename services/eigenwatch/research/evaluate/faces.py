@@ -13,7 +13,7 @@ from eigenwatch.common.names import name_key
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Pixels
 from eigenwatch.research.archive.labels import LabelledPhoto, entries, read_labels
-from eigenwatch.research.archive.progress import Track, untracked
+from eigenwatch.research.archive.progress import ProgressReporter, untracked
 from eigenwatch.research.archive.prominence import prominence
 from eigenwatch.vision.align import CROP_SIDE
 from eigenwatch.vision.detection import Detector
@@ -29,7 +29,7 @@ People: TypeAlias = dict[str, list[Face]]
 class Reader:
     """Reads photos on every core, and remembers what it had to skip."""
 
-    track: Track = untracked
+    track: ProgressReporter = untracked
     skipped: dict[Path, str] = field(default_factory=dict)
 
     def files(self, source: Path, encoding: str = "utf-8") -> People[Path]:

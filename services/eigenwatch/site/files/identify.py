@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from eigenwatch.actions.portraits import PhotoFace, faces_in
+from eigenwatch.actions.photo_faces import PhotoFace, faces_in
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.messages import Judgement
 from eigenwatch.pipeline.recognize.photos import judge_photos, photo_entries
-from eigenwatch.site.parts import Parts
+from eigenwatch.site.resources import Resources
 from eigenwatch.site.results import IdentifiedFace, Skipped
 from eigenwatch.storage.buffer import BufferEntry
 from eigenwatch.storage.database import batches
@@ -30,9 +30,9 @@ class JudgedPhoto:
 
 
 def judged_batches(
-    parts: Parts, paths: Sequence[Path], progress: Callable[[float], None] = lambda _: None, *, entries: bool
+    resources: Resources, paths: Sequence[Path], progress: Callable[[float], None] = lambda _: None, *, entries: bool
 ) -> Iterator[list[JudgedPhoto]]:
-    stack, published, files = parts.stack(), parts.current_model().published, list(given_files(paths))
+    stack, published, files = resources.stack(), resources.current_model().published, list(given_files(paths))
 
     def examine(file: Path) -> tuple[str, list[PhotoFace], str]:
         try:
@@ -52,12 +52,12 @@ def judged_batches(
 
 
 def identify(
-    parts: Parts, paths: Sequence[Path], keep: bool, progress: Callable[[float], None]
+    resources: Resources, paths: Sequence[Path], keep: bool, progress: Callable[[float], None]
 ) -> Iterator[IdentifiedFace | Skipped]:
-    for batch in judged_batches(parts, paths, progress, entries=keep):
+    for batch in judged_batches(resources, paths, progress, entries=keep):
         kept = (kept for photo in batch for kept in photo.entries)
-        parts.context.buffer.put(each for each in kept if each[0].person or parts.settings.keep.unknown_people)
-        with parts.database.read() as connection:
+        resources.context.buffer.put(each for each in kept if each[0].person or resources.settings.keep.unknown_people)
+        with resources.database.read() as connection:
             names = names_of(connection, {each.person for photo in batch for each in photo.judgements if each.person})
         for photo in batch:
             if photo.problem:

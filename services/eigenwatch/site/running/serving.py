@@ -10,10 +10,10 @@ from pathlib import Path
 from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE, Settings, load_settings
 from eigenwatch.settings.folder import site_folder
-from eigenwatch.site.monitoring import open_monitor
-from eigenwatch.site.parts import Parts
+from eigenwatch.site.resources import Resources
+from eigenwatch.site.running.monitoring import open_monitor
+from eigenwatch.site.running.services import SERVICES, Services
 from eigenwatch.site.runtime import Runtime
-from eigenwatch.site.services import SERVICES, Services
 from eigenwatch.site.weights import BUILT_IN_NOTICE
 
 log = logging.getLogger(__name__)
@@ -58,13 +58,13 @@ class Serving:
         log.info("stopped")
 
     def _run_once(self, stop: threading.Event) -> None:
-        parts = Parts(self._folder, self._settings)
-        parts.may_fall_back = False
-        with contextlib.closing(parts.adapters):
-            if NEED_A_STACK.intersection(self._names) and parts.stack().is_built_in:
+        resources = Resources(self._folder, self._settings)
+        resources.may_fall_back = False
+        with contextlib.closing(resources.adapters):
+            if NEED_A_STACK.intersection(self._names) and resources.stack().is_built_in:
                 log.warning(BUILT_IN_NOTICE)
-            with Runtime(parts.adapters.open_bus()) as runtime:
-                Services(parts, runtime).start(self._names)
+            with Runtime(resources.adapters.open_bus()) as runtime:
+                Services(resources, runtime).start(self._names)
                 self._runtime = runtime
                 log.info("started")
                 runtime.wait(stop)

@@ -1,18 +1,17 @@
-"""One open site: its folder, settings, adapters and stack."""
+"""What an open site holds: its folder, settings, adapters and stack."""
 
 import contextlib
 import os
 import stat
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from eigenwatch.actions.context import SiteContext
-from eigenwatch.actions.current import CurrentModel
+from eigenwatch.actions.current_model import CurrentModel
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.settings import SETTINGS_FILE, Camera, Settings
 from eigenwatch.site.adapters import open_adapters
-from eigenwatch.site.notify import notify_probes
 from eigenwatch.site.weights import Weights
 from eigenwatch.storage.cameras import list_cameras, seed_cameras
 from eigenwatch.storage.models import current_model
@@ -29,7 +28,7 @@ FIRST_SETTINGS = """\
 """
 
 
-class Parts:
+class Resources:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.folder, self.settings = folder, settings
         _prepare(folder)
@@ -72,10 +71,6 @@ class Parts:
 
     def current_model(self) -> CurrentModel:
         return CurrentModel(self.database, self.settings.false_name_rate, self.stack().encoder.fingerprint)
-
-    def probes(self) -> dict[str, Callable[[], str]]:
-        """For each server that the settings name, a call that describes it or raises."""
-        return self.adapters.probes() | notify_probes(self)
 
     def seed_cameras(self) -> None:
         seeds = [camera.within(self.folder) for camera in self.settings.cameras]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from eigenwatch.actions.context import Change, SiteContext, sample_counts
-from eigenwatch.actions.current import require_model
+from eigenwatch.actions.current_model import require_model
 from eigenwatch.actions.rollback import ROLLED_BACK_AT
 from eigenwatch.actions.schedule import RETRAINED_AT
 from eigenwatch.common.errors import EigenwatchError

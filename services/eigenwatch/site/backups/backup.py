@@ -11,8 +11,8 @@ from sqlalchemy import func, select
 
 from eigenwatch.common.errors import InputError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE
-from eigenwatch.site.adapters import DATABASE_FILE
-from eigenwatch.site.parts import Parts
+from eigenwatch.site.adapters.embedded import DATABASE_FILE
+from eigenwatch.site.resources import Resources
 from eigenwatch.storage import tables
 from eigenwatch.storage.audit import log_action
 from eigenwatch.storage.backup_file import MEMBERS, Manifest, write_backup
@@ -42,24 +42,24 @@ class Contents:
             return cls(counts[0], counts[1], counts[2], counts[3], current_version(connection))
 
 
-def back_up(parts: Parts, target: Path, *, overwrite: bool = False) -> Contents:
+def back_up(resources: Resources, target: Path, *, overwrite: bool = False) -> Contents:
     """The database as it was at one moment, with the buffer, the settings file and the installed weights."""
-    _check_target(parts.folder, target, overwrite)
-    manifest = Manifest(created=time.time(), kind="cluster" if parts.settings.cluster else "embedded")
+    _check_target(resources.folder, target, overwrite)
+    manifest = Manifest(created=time.time(), kind="cluster" if resources.settings.cluster else "embedded")
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name[:50]}-") as folder:
         with contextlib.closing(open_sqlite(file := Path(folder, DATABASE_FILE))) as copy:
-            with parts.database.read() as source, copy.write() as connection:
+            with resources.database.read() as source, copy.write() as connection:
                 replace_rows(source, connection, tables_of(connection).keys() - {"leases"})
-            if parts.settings.cluster:
-                copy_buffer(parts.context.buffer, SqlBuffer(copy))
+            if resources.settings.cluster:
+                copy_buffer(resources.context.buffer, SqlBuffer(copy))
             contents = Contents.of(copy)
-        files = [parts.folder / SETTINGS_FILE, *parts.folder.glob("weights/*/*")]
-        members = {path.relative_to(parts.folder).as_posix(): path for path in files if path.is_file()}
+        files = [resources.folder / SETTINGS_FILE, *resources.folder.glob("weights/*/*")]
+        members = {path.relative_to(resources.folder).as_posix(): path for path in files if path.is_file()}
         members = {name: path for name, path in members.items() if MEMBERS.fullmatch(name)}
         write_backup(target, manifest, members | {DATABASE_FILE: file})
     try:
-        with parts.database.write() as connection:
-            log_action(connection, parts.context.actor, "backup", f"model {contents.model}")
+        with resources.database.write() as connection:
+            log_action(connection, resources.context.actor, "backup", f"model {contents.model}")
     except UnavailableError as error:  # a site whose disk is full needs its backup most
         log.warning("The backup is whole, but missing from the audit log: %s", error)
     return contents

@@ -12,7 +12,8 @@ from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.messages import ModelPublished
 from eigenwatch.settings.cluster import Cluster
 from eigenwatch.settings.learning import Keep
-from eigenwatch.site.adapters import DATABASE_FILE, Adapters
+from eigenwatch.site.adapters.embedded import DATABASE_FILE
+from eigenwatch.site.adapters.interface import Adapters
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.postgres import open_postgres
 from eigenwatch.storage.redis_buffer import RedisBuffer

@@ -8,16 +8,16 @@ import sys
 import threading
 
 from eigenwatch.common.errors import EigenwatchError
-from eigenwatch.site.parts import Parts
+from eigenwatch.site.resources import Resources
 
 
-def spawn_retrain(parts: Parts, scheduled: bool) -> "subprocess.Popen[bytes]":
+def spawn_retrain(resources: Resources, scheduled: bool) -> "subprocess.Popen[bytes]":
     # Settings go through the pipe, since they hold passwords and may not all be in the file.
     command = [sys.executable, "-P", "-m", __name__]
     child = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, start_new_session=True)
     assert child.stdin is not None
     with contextlib.suppress(BrokenPipeError):  # its exit status will say so
-        child.stdin.write(pickle.dumps((parts.folder, parts.settings, scheduled)))
+        child.stdin.write(pickle.dumps((resources.folder, resources.settings, scheduled)))
     return child
 
 
@@ -27,19 +27,19 @@ def _end_with_parent() -> None:
 
 
 def main() -> None:
-    from eigenwatch.pipeline.retrain.run import run_retrain
+    from eigenwatch.actions.retraining import run_retrain
 
     folder, settings, scheduled = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(5)  # naming comes first
-    parts = Parts(folder, settings)
+    resources = Resources(folder, settings)
     try:
-        run_retrain(parts.context, scheduled=scheduled)
+        run_retrain(resources.context, scheduled=scheduled)
     except EigenwatchError as error:
         sys.exit(f"retrain: {error}")
     finally:
-        parts.adapters.close()
+        resources.adapters.close()
 
 
 if __name__ == "__main__":

@@ -15,9 +15,9 @@ from sqlalchemy import Connection, func, select
 
 from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE, load_settings
-from eigenwatch.site.backup import Contents, copy_buffer
-from eigenwatch.site.erasures import Erasures, erasures_of, repeat_erasures
-from eigenwatch.site.parts import FIRST_SETTINGS, Parts
+from eigenwatch.site.backups.backup import Contents, copy_buffer
+from eigenwatch.site.backups.erasures import Erasures, erasures_of, repeat_erasures
+from eigenwatch.site.resources import FIRST_SETTINGS, Resources
 from eigenwatch.storage import tables
 from eigenwatch.storage.audit import log_action
 from eigenwatch.storage.backup_file import Manifest, read_backup
@@ -41,38 +41,38 @@ class Restored:
     """Where the backup's settings were put, if this site has its own."""
 
 
-def restore(parts: Parts, source: Path, *, replace: bool = False) -> Restored:
+def restore(resources: Resources, source: Path, *, replace: bool = False) -> Restored:
     """All or nothing. Without `replace`, only into a site that holds nothing."""
     with tempfile.TemporaryDirectory(prefix="eigenwatch-restore-") as name:
         manifest = read_backup(source, folder := Path(name))
-        buffered = {slot.id for slot in parts.context.buffer.slots()}
-        with parts.database.read() as connection:
+        buffered = {slot.id for slot in resources.context.buffer.slots()}
+        with resources.database.read() as connection:
             if not replace:
                 _refuse_to_destroy(connection, len(buffered))
             erasures = erasures_of(connection)
-        staged = Parts(folder, parts.settings.model_copy(update={"cluster": None}))
+        staged = Resources(folder, resources.settings.model_copy(update={"cluster": None}))
         staged.may_fall_back = False
         with contextlib.closing(staged.adapters):
             forgotten = repeat_erasures(staged.context, erasures)
             restored = {slot.id for slot in staged.context.buffer.slots()}
             with contextlib.ExitStack() as undo:
-                _add_weights(folder, parts.folder, undo)
-                spare = _add_settings(folder, parts.folder, manifest, undo)
-                if not parts.settings.cluster:
-                    _disown_cameras(staged, {camera.name for camera in load_settings(parts.folder).cameras})
-                if parts.settings.cluster:  # Redis cannot join the transaction, so it is added to first
-                    undo.callback(parts.context.buffer.remove, restored - buffered)
-                    copy_buffer(staged.context.buffer, parts.context.buffer)
-                version = _swap(staged, parts, erasures, replace)
+                _add_weights(folder, resources.folder, undo)
+                spare = _add_settings(folder, resources.folder, manifest, undo)
+                if not resources.settings.cluster:
+                    _disown_cameras(staged, {camera.name for camera in load_settings(resources.folder).cameras})
+                if resources.settings.cluster:  # Redis cannot join the transaction, so it is added to first
+                    undo.callback(resources.context.buffer.remove, restored - buffered)
+                    copy_buffer(staged.context.buffer, resources.context.buffer)
+                version = _swap(staged, resources, erasures, replace)
                 undo.pop_all()
             contents = Contents(**vars(Contents.of(staged.database)) | {"model": version})
-    parts.adapters.announce(version)
+    resources.adapters.announce(version)
     try:
-        parts.context.buffer.remove(buffered - restored)
-        if parts.settings.cameras:
-            parts.seed_cameras()
+        resources.context.buffer.remove(buffered - restored)
+        if resources.settings.cameras:
+            resources.seed_cameras()
         if replace:
-            parts.database.scrub()
+            resources.database.scrub()
     except UnavailableError as error:
         raise UnavailableError(f"the backup is restored, but traces of the old data remain: {error}") from None
     return Restored(contents, manifest.created, forgotten, spare)
@@ -89,8 +89,8 @@ def _refuse_to_destroy(connection: Connection, buffered: int = 0) -> None:
         raise EigenwatchError(f"this site is not empty ({held}). Add --replace to erase that and restore the backup")
 
 
-def _swap(staged: Parts, parts: Parts, erasures: Erasures, replace: bool) -> int:
-    with staged.database.read() as source, parts.database.write() as target:
+def _swap(staged: Resources, resources: Resources, erasures: Erasures, replace: bool) -> int:
+    with staged.database.read() as source, resources.database.write() as target:
         if not replace:
             _refuse_to_destroy(target)
         if erasures_of(target) != erasures:
@@ -99,14 +99,14 @@ def _swap(staged: Parts, parts: Parts, erasures: Erasures, replace: bool) -> int
         later = audit.c.at > (source.scalar(select(func.max(audit.c.at))) or 0)
         since = target.execute(select(*audit.c["at", "actor", "action", "subject"]).where(later).order_by(audit.c.id))
         actions = [row._asdict() for row in since]
-        names = tables_of(source).keys() - {"leases"} - ({"buffer"} if parts.settings.cluster else set())
+        names = tables_of(source).keys() - {"leases"} - ({"buffer"} if resources.settings.cluster else set())
         # Whoever follows the outbox would take the backup's history for news.
         replace_rows(source, target, names, emptied={"outbox"})
         if actions:
             target.execute(audit.insert(), actions)
         if version:
             _publish_after(target, version)
-        log_action(target, parts.context.actor, "restore", f"model {current_version(target)}")
+        log_action(target, resources.context.actor, "restore", f"model {current_version(target)}")
         return current_version(target)
 
 
@@ -143,7 +143,7 @@ def _add_settings(backup: Path, site: Path, manifest: Manifest, undo: contextlib
     return None if target == own else target
 
 
-def _disown_cameras(staged: Parts, still_in_settings: set[str]) -> None:
+def _disown_cameras(staged: Resources, still_in_settings: set[str]) -> None:
     """Or the next `run` would take the backup's cameras for ones that have left the settings, and remove them."""
     with staged.database.write() as connection:
         seeded = get_state(connection, "seeded_cameras", {})

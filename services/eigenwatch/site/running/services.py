@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
-from eigenwatch.actions.current import CurrentModel
+from eigenwatch.actions.current_model import CurrentModel
 from eigenwatch.common import metrics
 from eigenwatch.common.parallel import CORES
 from eigenwatch.pipeline.detect.service import Detect
@@ -17,8 +17,8 @@ from eigenwatch.pipeline.record.service import Record
 from eigenwatch.pipeline.record.upkeep import keep_up
 from eigenwatch.pipeline.retrain.service import Retrain
 from eigenwatch.settings import Camera
-from eigenwatch.site.parts import Parts
-from eigenwatch.site.retrain_child import spawn_retrain
+from eigenwatch.site.resources import Resources
+from eigenwatch.site.running.retrain_process import spawn_retrain
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.status import ProcessStatus, post_process
 
@@ -29,9 +29,9 @@ UPKEEP_SECONDS = 30
 
 
 class Services:
-    def __init__(self, parts: Parts, runtime: Runtime, cameras: Sequence[Camera] | None = None) -> None:
+    def __init__(self, resources: Resources, runtime: Runtime, cameras: Sequence[Camera] | None = None) -> None:
         """`cameras` are run instead of the site's."""
-        self._parts, self._runtime, self._cameras = parts, runtime, cameras
+        self._resources, self._runtime, self._cameras = resources, runtime, cameras
         self._current: CurrentModel | None = None
         self._record: Record | None = None
 
@@ -43,42 +43,44 @@ class Services:
         self._runtime.every("status", 1, partial(self._post_status, [name for name in SERVICES if name in names]))
 
     def _start_dashboard(self) -> None:
-        from eigenwatch.site.dashboard import start_dashboard
+        from eigenwatch.site.running.dashboard import start_dashboard
 
-        start_dashboard(self._parts, self._runtime)
+        start_dashboard(self._resources, self._runtime)
 
     def _start_notify(self) -> None:
-        from eigenwatch.site.notify import start_notify
+        from eigenwatch.site.integrations import start_notify
 
-        start_notify(self._parts, self._runtime)
+        start_notify(self._resources, self._runtime)
 
     def _start_retrain(self) -> None:
-        parts = self._parts
-        self._runtime.background("retrain", Retrain(parts.context, partial(spawn_retrain, parts)).run)
+        resources = self._resources
+        self._runtime.background("retrain", Retrain(resources.context, partial(spawn_retrain, resources)).run)
 
     def _start_record(self) -> None:
-        parts = self._parts
-        self._record = Record(parts.database, parts.context.buffer, parts.settings.keep.unknown_people)
-        self._runtime.every("upkeep", UPKEEP_SECONDS, partial(keep_up, replace(parts.context, actor="upkeep")))
+        resources = self._resources
+        self._record = Record(resources.database, resources.context.buffer, resources.settings.keep.unknown_people)
+        self._runtime.every("upkeep", UPKEEP_SECONDS, partial(keep_up, replace(resources.context, actor="upkeep")))
         self._runtime.consume("record", "visits", [self._record])
 
     def _start_recognize(self) -> None:
-        parts = self._parts
-        self._current = current = parts.current_model()
-        parts.adapters.follow_models(self._runtime, current.refresh)
-        self._runtime.consume("recognize", "faces", [Recognize(parts.stack().encoder, current) for _ in range(WORKERS)])
+        resources = self._resources
+        self._current = current = resources.current_model()
+        resources.adapters.follow_models(self._runtime, current.refresh)
+        self._runtime.consume(
+            "recognize", "faces", [Recognize(resources.stack().encoder, current) for _ in range(WORKERS)]
+        )
 
     def _start_detect(self) -> None:
-        self._runtime.consume("detect", "frames", [Detect(self._parts.stack()) for _ in range(WORKERS)])
+        self._runtime.consume("detect", "frames", [Detect(self._resources.stack()) for _ in range(WORKERS)])
 
     def _start_ingest(self) -> None:
-        parts, runtime, given = self._parts, self._runtime, self._cameras
-        parts.seed_cameras()
-        cameras: Callable[[], Sequence[Camera]] = partial(list, given) if given else parts.cameras
-        if parts.settings.cluster and not given:
-            cameras = share = CameraShare(parts.database)
+        resources, runtime, given = self._resources, self._runtime, self._cameras
+        resources.seed_cameras()
+        cameras: Callable[[], Sequence[Camera]] = partial(list, given) if given else resources.cameras
+        if resources.settings.cluster and not given:
+            cameras = share = CameraShare(resources.database)
             runtime.on_stop(share.release)
-        ingest = Ingest(cameras, runtime.bus, parts.status_cache, parts.settings.shortest_visit)
+        ingest = Ingest(cameras, runtime.bus, resources.status_cache, resources.settings.shortest_visit)
         runtime.background("ingest", ingest.run)
         if given:
             runtime.every("ending", 0.2, lambda: runtime.done.set() if ingest.is_finished else None)
@@ -95,4 +97,4 @@ class Services:
             model=self._current.published.version if self._current else None,
             latency=self._record.latency() if self._record else None,
         )
-        post_process(self._parts.status_cache, status)
+        post_process(self._resources.status_cache, status)

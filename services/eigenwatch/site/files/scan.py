@@ -12,9 +12,9 @@ from eigenwatch.common.names import MAX_NAME_LENGTH
 from eigenwatch.common.types import Box
 from eigenwatch.pipeline.ingest.recording import Recording
 from eigenwatch.settings import Camera, checked
-from eigenwatch.site.parts import Parts
+from eigenwatch.site.files.playback import Played, play_recordings
+from eigenwatch.site.resources import Resources
 from eigenwatch.site.results import Scan, ScannedVisit, Skipped
-from eigenwatch.site.scanning import Played, play_recordings
 from eigenwatch.vision.photos import given_files
 
 
@@ -28,15 +28,19 @@ class ScanOptions:
 
 
 def scan(
-    parts: Parts, paths: Sequence[Path], options: ScanOptions, stop: threading.Event, progress: Callable[[float], None]
+    resources: Resources,
+    paths: Sequence[Path],
+    options: ScanOptions,
+    stop: threading.Event,
+    progress: Callable[[float], None],
 ) -> Scan:
     files = list(dict.fromkeys(given_files(paths)))
     _check_annotation(options.annotate, files)
-    opened = list(_open(parts, files, options))
+    opened = list(_open(resources, files, options))
     recordings = [each for each in opened if isinstance(each, Recording)]
     paths_seen: dict[str, list[tuple[float, Box]]] = defaultdict(list)
     trace = (lambda id, time, box: paths_seen[id].append((time, box))) if options.annotate else None
-    played = play_recordings(parts, recordings, keep=options.keep, stop=stop, progress=progress, trace=trace)
+    played = play_recordings(resources, recordings, keep=options.keep, stop=stop, progress=progress, trace=trace)
     if options.annotate and played and not stop.is_set():
         from eigenwatch.pipeline.ingest.annotate import Trail, annotate
 
@@ -61,8 +65,8 @@ def _check_annotation(target: Path | None, files: Sequence[Path]) -> None:
         raise InputError(f"{target}: its folder does not exist")
 
 
-def _open(parts: Parts, files: Sequence[Path], options: ScanOptions) -> Iterator[Recording | Skipped]:
-    known = {camera.name: camera for camera in (*parts.settings.cameras, *parts.cameras())}
+def _open(resources: Resources, files: Sequence[Path], options: ScanOptions) -> Iterator[Recording | Skipped]:
+    known = {camera.name: camera for camera in (*resources.settings.cameras, *resources.cameras())}
     seen: dict[tuple[str, str], Path] = {}
     for file in files:
         try:

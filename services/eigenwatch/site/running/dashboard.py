@@ -4,26 +4,28 @@ import logging
 import sys
 from functools import partial
 
-from eigenwatch.dashboard.accounts import first_link
+from eigenwatch.actions.accounts import first_link
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
-from eigenwatch.site.notify import forget_outside
-from eigenwatch.site.parts import Parts
+from eigenwatch.site.integrations import forget_outside
+from eigenwatch.site.resources import Resources
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.site.weights import BUILT_IN_NOTICE
 
 log = logging.getLogger(__name__)
 
 
-def start_dashboard(parts: Parts, runtime: Runtime) -> None:
+def start_dashboard(resources: Resources, runtime: Runtime) -> None:
     def notice() -> str | None:
-        return BUILT_IN_NOTICE if parts.is_built_in() else None
+        return BUILT_IN_NOTICE if resources.is_built_in() else None
 
-    backend = Backend(parts.context, parts.status_cache, parts.folder, notice, partial(forget_outside, parts))
+    backend = Backend(
+        resources.context, resources.status_cache, resources.folder, notice, partial(forget_outside, resources)
+    )
     server = Server(backend)
     runtime.background("dashboard", server.run)
     log.info("the dashboard is at %s/", server.url)
-    if secret := first_link(parts.database):
+    if secret := first_link(resources.database):
         # Not through the logger, which may be sent somewhere that others read.
         link = f"{server.url}/sign-in#link={secret}"
         print(f"Open this one-time link to create the first admin: {link}", file=sys.stderr, flush=True)

@@ -1,9 +1,9 @@
 """Changes to users and API tokens, for the API and the commands alike."""
 
 from eigenwatch.actions.context import SiteContext
+from eigenwatch.actions.passwords import hash_password
 from eigenwatch.common.errors import InputError, NotFoundError
 from eigenwatch.common.names import clean_name
-from eigenwatch.dashboard.passwords import hash_password
 from eigenwatch.storage import access
 from eigenwatch.storage.access import Account, Role
 from eigenwatch.storage.audit import log_action

@@ -15,7 +15,7 @@ from eigenwatch.pipeline.detect.service import Detect
 from eigenwatch.pipeline.ingest.recording import Recording
 from eigenwatch.pipeline.recognize.service import Recognize
 from eigenwatch.pipeline.record.service import Record
-from eigenwatch.site.parts import Parts
+from eigenwatch.site.resources import Resources
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.database import scratch_database
 from eigenwatch.storage.people import names_of
@@ -42,7 +42,7 @@ class _Collect:
 
 
 def play_recordings(
-    parts: Parts,
+    resources: Resources,
     recordings: Sequence[Recording],
     *,
     keep: bool,
@@ -51,8 +51,8 @@ def play_recordings(
     trace: Callable[[str, float, Box], None] | None,
 ) -> list[Played]:
     """`progress` is told the share that is done."""
-    stack, settings, scratch = parts.stack(), parts.settings, scratch_database()
-    kept = [Record(parts.database, parts.context.buffer, settings.keep.unknown_people)] if keep else []
+    stack, settings, scratch = resources.stack(), resources.settings, scratch_database()
+    kept = [Record(resources.database, resources.context.buffer, settings.keep.unknown_people)] if keep else []
     collect = _Collect([Record(scratch, None, keep_unknown=True), *kept])
     played = [Played(recording) for recording in recordings]
     done, total = dict.fromkeys(recordings, 0.0), sum(recording.seconds for recording in recordings) or 1
@@ -77,7 +77,7 @@ def play_recordings(
     with Runtime(MemoryBus()) as runtime:
         runtime.give_up.set()  # somebody is waiting: a full disk is an error, not something to sit out
         runtime.consume("record", "visits", [collect])
-        current, workers = parts.current_model(), range(min(len(by_camera), CORES))
+        current, workers = resources.current_model(), range(min(len(by_camera), CORES))
         runtime.consume("recognize", "faces", [Recognize(stack.encoder, current) for _ in workers])
         runtime.consume("detect", "frames", [Detect(stack, trace, early=False) for _ in workers])
         # The largest first, and more files than cores, so that the cores finish together.
@@ -93,7 +93,7 @@ def play_recordings(
     with scratch.read() as connection:
         visits = sorted(visits_by_id(connection, collect.ids), key=lambda visit: (visit.start, visit.id))
     scratch.close()
-    with parts.database.read() as connection:
+    with resources.database.read() as connection:
         names = names_of(connection, {visit.person for visit in visits if visit.person})
     origins = {(each.recording.camera.name, each.recording.connection): each for each in played}
     for visit in visits:

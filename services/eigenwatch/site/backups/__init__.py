@@ -1,0 +1,1 @@
+"""Writing a site to one file, and putting it back."""

@@ -1,0 +1,1 @@
+"""Running the services in a process: all of them for `run`, some of them for `serve`."""
