@@ -2,7 +2,7 @@
 
     python -m benchmarks.cluster SITE WEIGHTS [--day2 SITE] [--only compare|faults]
 
-SITE is a folder from make_site.py. Its videos play as cameras, at their own speed. Prints Markdown tables.
+SITE is a simulated site. Its videos play as cameras, at their own speed. Prints Markdown tables.
 """
 
 import contextlib

@@ -25,7 +25,7 @@ from eigenwatch import Site
 from eigenwatch.actions.photo_faces import faces_in
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.storage.people import ensure_person
-from eigenwatch.storage.samples import save_sample
+from eigenwatch.storage.samples import save_samples
 from eigenwatch.vision.features import unit
 from tests.support.cluster.deployment import Replica, variables_for
 from tests.support.cluster.servers import Servers
@@ -117,10 +117,12 @@ def time_crowd(product: Product, inputs: Inputs) -> Timings:
     with mock.patch.dict("os.environ", product.variables), Site() as site:
         face, missing = faces_in(site.stack, inputs.photos[0])[0], CROWD - len(site.people())
         with site.resources.context.change() as change:
+            made_up = []
             for number in range(missing):
                 embedding = replace(face.embedding, vector=unit(random.standard_normal(len(face.embedding.vector))))
                 person = ensure_person(change.connection, f"Person {number}")
-                save_sample(change.connection, Sample(person, person, embedding, "enrolled"), face.crop.jpeg)
+                made_up.append((Sample(person, person, embedding, "enrolled"), face.crop.jpeg, None, None))
+            save_samples(change.connection, made_up)
             change.rebuild("enrol", "made up")
     photos = iter(inputs.photos[10:])
     yield "`enroll` of one more", typical(lambda: product("enroll", "--name", "The latest", next(photos)))

@@ -24,9 +24,9 @@ import numpy as np
 import psutil
 
 from benchmarks.measure import Product, parser_for, table
-from benchmarks.truth import PIXELS, pair_up, score
 from eigenwatch import Camera, Site
 from eigenwatch.common.types import Embedding
+from eigenwatch.demo.simulator.truth import PIXELS, pair_up, score_site
 from eigenwatch.storage.cameras import save_camera
 from eigenwatch.vision.faces import find_faces
 from eigenwatch.vision.quality import flaw
@@ -138,7 +138,7 @@ def main() -> None:
     unexplained = len(
         [v for v in final if v["start"] > began and v["end"] < began + args.seconds and not pair_up(shown, [v])]
     )
-    found = score(wanted, [report for _, report in pairs])
+    found = score_site(wanted, [report for _, report in pairs])
     delays = [
         min(event["at"] for event in events if event["id"] == report["id"] and event["person"]) - real["recognisable"]
         for real, report in pairs

@@ -71,7 +71,7 @@ def sampled(video: str) -> Iterator[tuple[float, np.ndarray]]:
             yield index / fps, capture.retrieve()[1]
 
 
-def sightings(networks: Networks, video: str, gated: bool) -> Iterator[tuple[float, list[float], tuple]]:
+def detections(networks: Networks, video: str, gated: bool) -> Iterator[tuple[float, list[float], tuple]]:
     """The time, the box in the frame, and the picture and detection to cut the face from."""
     gate = MotionGate()
     for time, frame in sampled(video):
@@ -90,7 +90,7 @@ def watch(mode: str, networks: Networks, people: Path, videos: list[str]) -> Non
     gallery = np.array(templates)
     for video in videos:
         tracks: list[dict] = []
-        for time, box, source in sightings(networks, video, mode == "gated"):
+        for time, box, source in detections(networks, video, mode == "gated"):
             recent = [each for each in tracks[-20:] if time - each["end"] < 0.7]
             track = min(recent, key=lambda each: math.dist(each["box"][:2], box[:2]), default=None)
             if track is None or math.dist(track["box"][:2], box[:2]) > 2 * box[2]:

@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from eigenwatch import Site
 from eigenwatch.demo.faces import orl_photos
+from eigenwatch.demo.simulator.cast import Cast
 from tests.support.commands import Command
 
 pytest_plugins = ["tests.support.cluster.fixtures"]
@@ -46,6 +47,17 @@ def weights(test_data):
 def each_weights(request, test_data):
     """Both encoders in turn: what is right for both is likely right for the next."""
     return test_data / request.param
+
+
+@pytest.fixture(scope="session")
+def lfw(test_data):
+    return Cast.of(test_data / "data/lfw")
+
+
+@pytest.fixture(scope="session")
+def room(test_data):
+    """A video that starts on a real, empty room, as the background of simulated footage."""
+    return test_data / "data/video/one-by-one-person-detection.mp4"
 
 
 @pytest.fixture(scope="session")

@@ -58,7 +58,7 @@ def test_a_file_on_the_server_cannot_be_a_camera(served, door, url):
     assert change(served, door, substream=url).status_code == 422
 
 
-def test_state_and_picture_come_from_the_board(served, door):
+def test_state_and_picture_come_from_the_status_cache(served, door):
     assert door["state"] == "stopped"
     post_camera(
         served.resources.status_cache, CameraStatus(door["name"], "down", time.time(), "wrong user name or password")

@@ -7,7 +7,8 @@ from sqlalchemy import select
 
 from eigenwatch.actions.people import merge
 from eigenwatch.common.errors import EigenwatchError
-from eigenwatch.site import Site, restore
+from eigenwatch.site import Site
+from eigenwatch.site.backups import restore
 from eigenwatch.site.backups.backup import back_up
 from eigenwatch.site.running.visit_watch import VisitWatch
 from eigenwatch.storage.access import insert_user

@@ -1,10 +1,10 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
 from eigenwatch import Site
+from eigenwatch.demo.simulator.site import make_site
+from eigenwatch.demo.simulator.truth import score_site
 from tests.support.footage import save_frame, video_frames, write_video
 
 SIGNERS = {"again": "A", "brother": "A", "help": "A", "eat": "B", "night": "B"}
@@ -56,14 +56,9 @@ def test_people_who_lean_their_heads_far_over_keep_one_whole_visit(enrolled, vid
     assert [(visit.start, round(visit.end)) for visit in visits] == [(0, 5)] * people
 
 
-def test_every_visit_of_a_simulated_site_is_found(neural_cli, test_data, tmp_path):
-    tools, made = test_data / "tools", tmp_path / "made"
-    options = ["--seed", "11", "--seconds", "25", "--cameras", "hall,night"]
-    subprocess.run([sys.executable, tools / "make_site.py", test_data / "data/lfw", made, *options], check=True)
+def test_every_visit_of_a_simulated_site_is_found(neural_cli, lfw, room, tmp_path):
+    made = make_site(lfw, tmp_path / "made", seed=11, seconds=25, cameras=["hall", "night"], background=room)
     neural_cli("enroll", made / "people")
-    visits = neural_cli("scan", *made.glob("*.mp4"), "--json").stdout
-    score = json.loads(
-        subprocess.check_output([sys.executable, tools / "score_site.py", made / "truth.json"], input=visits, text=True)
-    )
-    assert (score["found"], score["extra"], score["named_wrong"]) == (score["visits"], 0, 0)
-    assert score["named_right"] >= 0.8 * score["enrolled"]
+    score = score_site(json.loads((made / "truth.json").read_text()), neural_cli.json("scan", *made.glob("*.mp4")))
+    assert (score["missed"], score["extra"], score["wrong"]) == (0, 0, 0)
+    assert score["right"] >= 0.8 * score["enrolled"]

@@ -1,16 +1,16 @@
 """Served processes, as an operator runs them."""
 
-import subprocess
-import sys
 import threading
 
 import psutil
 import pytest
 
 from eigenwatch.actions.schedule import is_retrain_requested, request_retrain
+from eigenwatch.demo.simulator.site import make_site
 from eigenwatch.pipeline.ingest.recording import Recording
 from eigenwatch.settings import Camera
-from eigenwatch.site import Site, cluster
+from eigenwatch.site import Site
+from eigenwatch.site.adapters import cluster
 from eigenwatch.site.running.services import SERVICES
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.status import process_statuses
@@ -51,12 +51,10 @@ def retrain(site):
     eventually(lambda: not is_retrain_requested(site.resources.context), 180)
 
 
-def test_two_days_give_the_visits_and_names_of_an_embedded_site(neural_deployment, test_data, weights, tmp_path):
+def test_two_days_give_the_visits_and_names_of_an_embedded_site(neural_deployment, lfw, room, weights, tmp_path):
     deployment, site = neural_deployment, neural_deployment.site
-    make_site = [sys.executable, test_data / "tools/make_site.py", test_data / "data/lfw"]
-    for day in "12":
-        options = ["--seed", "1", "--day", day, "--people", "6", "--seconds", "14", "--cameras", "hall"]
-        subprocess.run([*make_site, tmp_path / day, *options], check=True)
+    for day in (1, 2):
+        make_site(lfw, tmp_path / str(day), seed=1, day=day, people=6, seconds=14, cameras=["hall"], background=room)
     site.enroll(tmp_path / "1/people")
     deployment.serve("detect", "recognize", "record", "retrain")
     deployment.settle()

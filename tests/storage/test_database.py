@@ -82,8 +82,8 @@ def test_a_lease_has_one_holder_until_it_is_released_or_lapses(adapters):
 def test_visits_are_stored_once_paged_and_expired(adapters):
     database = adapters.database
     with database.write() as connection:
-        ann, ledger = ensure_person(connection, "Ann O'Ünal 100%"), VisitWriter(connection, keep_unknown=True)
-        news = [ledger.record(each) for each in (visit("a"), visit("a", 2, ann), visit("a"), visit("b"), visit("c"))]
+        ann, writer = ensure_person(connection, "Ann O'Ünal 100%"), VisitWriter(connection, keep_unknown=True)
+        news = [writer.record(each) for each in (visit("a"), visit("a", 2, ann), visit("a"), visit("b"), visit("c"))]
     assert news == [True, True, False, True, True]
     with database.read() as connection:
         first = list_visits(connection, VisitFilter(), 2)

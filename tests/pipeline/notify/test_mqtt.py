@@ -122,7 +122,7 @@ def test_a_correction_changes_the_state_and_rings_no_bell(home, broker):
 
 
 def test_last_seen_is_always_the_latest_end_of_their_visits(home):
-    dice, sightings, now = random.Random(0), LastSeenIndex(), time.time()
+    dice, index, now = random.Random(0), LastSeenIndex(), time.time()
     record(home.site, visit("future", home.alice, start=now + 3600, end=now + 3700))
     for step in range(120):
         id, person = f"v{dice.randrange(step + 1)}", dice.choice([home.alice, home.bob, None])
@@ -132,11 +132,11 @@ def test_last_seen_is_always_the_latest_end_of_their_visits(home):
             elif not change.visits.revise(id, visit(id, person).judgement, "operator"):
                 start = now - dice.uniform(5000, 9000)
                 change.visits.record(visit(id, person, start=start, end=start + dice.uniform(1, 4000)))
-            sightings.update(change.connection, {id, "future"}, ["door"])
+            index.update(change.connection, {id, "future"}, ["door"])
             (fresh := LastSeenIndex()).reload(change.connection, ["door"])
         named = sorted((each.end, each.person) for each in home.site.visits() if each.person and each.id != "future")
-        assert {id: seen.end for id, seen in sightings.by_person.items()} == {person: end for end, person in named}
-        assert (fresh.by_person, fresh.by_camera) == (sightings.by_person, sightings.by_camera)
+        assert {id: seen.end for id, seen in index.by_person.items()} == {person: end for end, person in named}
+        assert (fresh.by_person, fresh.by_camera) == (index.by_person, index.by_camera)
 
 
 def test_state_is_republished_to_a_broker_that_lost_it_and_webhooks_go_on_meanwhile(home, broker, receiver):

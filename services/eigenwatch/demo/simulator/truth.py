@@ -1,16 +1,19 @@
-"""Comparing reported visits with a recorded site's `truth.json`.
+"""Scoring visits against a site's `truth.json`.
 
 It is a list of objects with `camera`, `person` (null for a stranger), `start`, `end` and `x`, the
 column of the picture in which the face stays.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 SECONDS, PIXELS = 1, 150  # of slack
+Report = Mapping[str, Any]
+"""A visit as `scan --json` prints it."""
 
 
-def pair_up(truth: Sequence[dict], reports: Sequence[dict]) -> list[tuple[dict, dict]]:
+def pair_up(truth: Sequence[Report], reports: Sequence[Report]) -> list[tuple[Report, Report]]:
     """By place and time, never by name, the longest overlaps first."""
     candidates = sorted(
         (max(real["start"], report["start"]) - min(real["end"], report["end"]), i, j)
@@ -28,7 +31,7 @@ def pair_up(truth: Sequence[dict], reports: Sequence[dict]) -> list[tuple[dict, 
     return [(truth[i], reports[j]) for i, j in pairs.items()]
 
 
-def score(truth: Sequence[dict], reports: Sequence[dict]) -> Counter:
+def score_site(truth: Sequence[Report], reports: Sequence[Report]) -> Counter[str]:
     pairs = pair_up(truth, reports)
     right = sum(bool(real["person"]) and real["person"] == report["person"] for real, report in pairs)
     return Counter(
