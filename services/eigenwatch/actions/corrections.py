@@ -14,6 +14,7 @@ from eigenwatch.storage.people import ensure_person, get_person
 from eigenwatch.storage.samples import save_sample
 from eigenwatch.storage.tables import samples
 from eigenwatch.storage.visits import StoredVisit, get_visit, visit_crop
+from eigenwatch.vision.features import embed
 from eigenwatch.vision.quality import flaw
 
 
@@ -70,7 +71,7 @@ def _faces(context: SiteContext, ids: Sequence[str]) -> dict[str, tuple[Embeddin
         visits = [get_visit(connection, id) for id in ids]
         crops = [(visit, *visit_crop(connection, visit.id)) for visit in visits if visit.has_picture]
     return {
-        visit.id: (Embedding(context.stack().encoder.encode(Picture(jpeg).pixels), traits, visit.camera), jpeg)
+        visit.id: (embed(context.stack().encoder, Picture(jpeg), traits, visit.camera), jpeg)
         for visit, jpeg, traits in crops
         if not flaw(traits)
     }

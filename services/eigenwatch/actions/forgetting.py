@@ -20,6 +20,7 @@ from eigenwatch.storage.samples import active_samples
 from eigenwatch.storage.tables import crops, outbox, people, samples, visits
 from eigenwatch.storage.tables import tombstones as tombstone_table
 from eigenwatch.storage.visits import visit_crop, visits_by_id
+from eigenwatch.vision.features import embed
 
 RESEMBLANCE = 0.8  # of the naming threshold: erasing a stranger's face costs less than keeping theirs
 
@@ -120,4 +121,4 @@ def _unlabelled(
         for id, camera in connection.execute(unnamed).all():
             if id not in buffered:
                 jpeg, traits = visit_crop(connection, id)
-                yield id, [Embedding(context.stack().encoder.encode(Picture(jpeg).pixels), traits, camera)]
+                yield id, [embed(context.stack().encoder, Picture(jpeg), traits, camera)]

@@ -11,6 +11,7 @@ from eigenwatch.common.names import derived_id
 from eigenwatch.common.types import Box, Embedding
 from eigenwatch.vision.detection import centre, resized
 from eigenwatch.vision.faces import Face, find_faces
+from eigenwatch.vision.features import embed
 from eigenwatch.vision.photos import Photo, read_photo
 from eigenwatch.vision.stack import Stack
 
@@ -45,7 +46,8 @@ def find_in(stack: Stack, source: Path | bytes) -> tuple[Photo, list[Face]]:
 
 
 def encoded(stack: Stack, face: Face, portrait: bytes | None = None) -> PhotoFace:
-    return PhotoFace(face.box, Embedding(stack.encoder.encode(face.crop), face.traits), Picture(face.crop), portrait)
+    crop = Picture(face.crop)
+    return PhotoFace(face.box, embed(stack.encoder, crop, face.traits), crop, portrait)
 
 
 def dominant(photo: Photo, faces: Sequence[Face]) -> Face | None:

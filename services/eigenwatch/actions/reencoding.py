@@ -13,6 +13,7 @@ from eigenwatch.storage.buffer import BufferEntry
 from eigenwatch.storage.tables import samples
 from eigenwatch.vision.detection import share_inside
 from eigenwatch.vision.faces import find_faces
+from eigenwatch.vision.features import embed
 from eigenwatch.vision.stack import Stack
 
 
@@ -54,4 +55,4 @@ def _again(stack: Stack, embedding: Embedding, crop: bytes, portrait: bytes | No
     face = next((face for face in find_faces(stack.detector, pixels) if share_inside(middle, face.box)), None)
     picture = Picture(face.crop if face else crop)
     traits = replace(face.traits, width=embedding.traits.width) if face else embedding.traits
-    return Embedding(stack.encoder.encode(picture.pixels), traits, embedding.camera), picture.jpeg
+    return embed(stack.encoder, picture, traits, embedding.camera), picture.jpeg

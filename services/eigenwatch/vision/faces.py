@@ -8,7 +8,7 @@ import numpy as np
 from eigenwatch.common.types import Box, Pixels, Traits
 from eigenwatch.vision.align import align
 from eigenwatch.vision.detection import Detection, Detector, distinct
-from eigenwatch.vision.traits import measure
+from eigenwatch.vision.traits import denoised, measure
 
 MAX_FACES = 100
 """In one photo or frame. The most confident are kept."""
@@ -25,7 +25,7 @@ class Face:
 
 def cut_face(pixels: Pixels, refined: Detection, scale: float = 1) -> Face:
     """`scale` is the source's pixels for each of `pixels`."""
-    crop = align(pixels, refined.landmarks)
+    crop = denoised(align(pixels, refined.landmarks))
     refined = refined.moved(scale)
     return Face(refined.box, crop, measure(crop, refined))
 

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from eigenwatch.common.codec import Picture
-from eigenwatch.common.types import Floats, Pixels
+from eigenwatch.common.types import Embedding, Floats, Pixels, Traits
 from eigenwatch.vision.networks import Network
 
 
@@ -17,14 +17,23 @@ class Encoder(Protocol):
     same_track: float
     """Two clear crops of one person, moments apart, hardly ever have a lower cosine."""
 
-    def encode(self, crop: Pixels) -> Floats: ...
+    def features(self, crop: Pixels) -> Floats:
+        """A vector whose length is the face's `Embedding.strength`."""
+
+    def encode(self, crop: Pixels) -> Floats:
+        return unit(self.features(crop))
 
 
-def vector_of(encoder: Encoder, picture: Picture) -> Floats:
+def features_of(encoder: Encoder, picture: Picture) -> Floats:
     """Encodes a picture once, however many services in this process ask."""
     if encoder.fingerprint not in picture.vectors:
-        picture.vectors[encoder.fingerprint] = encoder.encode(picture.pixels)
+        picture.vectors[encoder.fingerprint] = encoder.features(picture.pixels)
     return picture.vectors[encoder.fingerprint]
+
+
+def embed(encoder: Encoder, picture: Picture, traits: Traits, camera: str = "") -> Embedding:
+    features = features_of(encoder, picture)
+    return Embedding(unit(features), traits, camera, float(np.linalg.norm(features)))
 
 
 def unit(vector: Floats) -> Floats:
@@ -40,8 +49,10 @@ class Neural(Encoder):
         self._signed_input = signed_input
         self.fingerprint = f"neural:{network.checksum[:16]}{'-signed' if signed_input else ''}"
 
-    def encode(self, crop: Pixels) -> Floats:
+    def features(self, crop: Pixels) -> Floats:
         rgb = np.ascontiguousarray(crop.transpose(2, 0, 1)[None, ::-1], np.float32)
         if self._signed_input:
             rgb = rgb / np.float32(127.5) - 1
-        return unit(self._network.session.run(None, {self._network.input: rgb})[0])
+        output: Floats = self._network.session.run(None, {self._network.input: rgb})[0].ravel().astype(np.float32)
+        # A face network's last layer gives a clear face a variance of 1 in each dimension, unless it normalises.
+        return output if np.isclose(output @ output, 1, atol=1e-3) else output / np.float32(len(output) ** 0.5)

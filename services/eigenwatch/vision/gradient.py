@@ -40,5 +40,5 @@ class Gradient(Encoder):
     fingerprint = "gradient:2"
     same_track = 0.915
 
-    def encode(self, crop: Pixels) -> Floats:
+    def features(self, crop: Pixels) -> Floats:
         return gradient_features(cv2.cvtColor(crop[FACE_IN_CROP], cv2.COLOR_BGR2GRAY))

@@ -7,6 +7,15 @@ from eigenwatch.common.types import Pixels, Traits
 from eigenwatch.vision.detection import Detection
 
 INNER = np.s_[32:104, 24:88]  # eyebrows to chin, without the background
+GRAINY = 0.13  # 99% of clean photos stay below; above, a blur raises one person's cosine by 0.05
+
+
+def denoised(crop: Pixels) -> Pixels:
+    """Grain misleads an encoder more than blur does, and would pass for sharpness."""
+    grey = cv2.cvtColor(crop[INNER], cv2.COLOR_BGR2GRAY).astype(np.float32)
+    grain = np.median(cv2.absdiff(grey, cv2.GaussianBlur(grey, (0, 0), 1))[::2, ::2])
+    contrast = cv2.meanStdDev(cv2.GaussianBlur(grey, (0, 0), 1.5))[1].item()
+    return cv2.GaussianBlur(crop, (0, 0), 1.3) if grain > GRAINY * contrast else crop
 
 
 def measure(crop: Pixels, face: Detection) -> Traits:

@@ -10,7 +10,7 @@ from eigenwatch.common.types import Floats
 from eigenwatch.messages import Crop
 from eigenwatch.pipeline.detect.face_track import GOOD, FaceTrack, crop_quality
 from eigenwatch.vision.detection import centre
-from eigenwatch.vision.features import Encoder, unit, vector_of
+from eigenwatch.vision.features import Encoder, features_of, unit
 from eigenwatch.vision.stack import Stack
 from eigenwatch.vision.tracker import LONGEST_GAP
 
@@ -52,7 +52,7 @@ def settle(stack: Stack, following: FaceTrack) -> None:
     """At a track's end, no later crop can clear a doubtful one. It is often the largest, so the encoder is asked."""
     doubt, best = following.doubt, following.crops[0]
     if doubt and crop_quality(doubt) > crop_quality(best):
-        apart = 1 - vector_of(stack.encoder, best.picture) @ vector_of(stack.encoder, doubt.picture)
+        apart = 1 - unit(features_of(stack.encoder, best.picture)) @ unit(features_of(stack.encoder, doubt.picture))
         if apart <= _allowed(stack.encoder, best, doubt):
             following.keep(doubt)
 
@@ -76,10 +76,10 @@ def _allowed(encoder: Encoder, *crops: Crop) -> float:
 def _compare(encoder: Encoder, best: Crop, doubt: Crop, crop: Crop) -> Literal["same", "unsure", "someone else"]:
     """Both new crops must differ from the track, and by much more than they differ from each other."""
     allowed = _allowed(encoder, best, doubt, crop)
-    old, new = vector_of(encoder, best.picture), vector_of(encoder, crop.picture)
+    old, new = unit(features_of(encoder, best.picture)), unit(features_of(encoder, crop.picture))
     if 1 - old @ new <= allowed:
         return "same"
-    between = vector_of(encoder, doubt.picture)
+    between = unit(features_of(encoder, doubt.picture))
     apart = 1 - max(old @ new, old @ between)
     if apart <= allowed:
         return "unsure"  # the change came one crop later than the doubt

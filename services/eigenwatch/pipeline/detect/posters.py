@@ -5,7 +5,7 @@ import numpy as np
 
 from eigenwatch.common.types import Box
 from eigenwatch.pipeline.detect.face_track import FaceTrack
-from eigenwatch.vision.features import Encoder, vector_of
+from eigenwatch.vision.features import Encoder, features_of, unit
 from eigenwatch.vision.tracker import is_in_place
 
 MOST_FIXTURES = 32
@@ -28,7 +28,7 @@ def with_ended(fixtures: list[Poster], encoder: Encoder, following: FaceTrack) -
     track = following.track
     if track.is_moving or track.end - track.start < STILL_SECONDS:
         return fixtures
-    vector = vector_of(encoder, following.crops[0].picture)
+    vector = unit(features_of(encoder, following.crops[0].picture))
     return [*fixtures, Poster(track.first_box, vector, track.end)][-MOST_FIXTURES:]
 
 
@@ -38,7 +38,7 @@ def is_fixture(fixtures: list[Poster], encoder: Encoder, following: FaceTrack) -
         return False
     here = [fixture for fixture in fixtures if is_in_place(following.track.first_box, fixture.box)]
     if following.is_fixture is None and here:
-        vector = vector_of(encoder, following.crops[0].picture)
+        vector = unit(features_of(encoder, following.crops[0].picture))
         following.is_fixture = any(float(vector @ fixture.vector) >= encoder.same_track for fixture in here)
     if following.is_fixture:
         for fixture in here:

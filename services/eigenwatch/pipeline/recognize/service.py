@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from eigenwatch.actions.current_model import CurrentModel, Published
 from eigenwatch.common.types import Embedding
 from eigenwatch.messages import Crop, Faces, Judgement, TrackMessage, Visit
-from eigenwatch.vision.features import Encoder, vector_of
+from eigenwatch.vision.features import Encoder, embed
 from eigenwatch.vision.quality import flaw
 
 CACHED_VISITS = 1000
@@ -56,7 +56,7 @@ class Recognize:
     def _embedding(self, faces: Faces, crop: Crop) -> Embedding:
         embeddings = self._embeddings.setdefault(faces.id, {})
         if crop.frame not in embeddings:
-            embeddings[crop.frame] = Embedding(vector_of(self._encoder, crop.picture), crop.traits, faces.camera)
+            embeddings[crop.frame] = embed(self._encoder, crop.picture, crop.traits, faces.camera)
             if len(self._embeddings) > CACHED_VISITS:  # their endings went to another replica
                 self._embeddings.popitem(last=False)
         return embeddings[crop.frame]
