@@ -104,7 +104,7 @@ def test_every_service_reports_and_stops_and_naming_goes_on_without_the_stores(d
     enrol(site, photos)
     servers.postgres.stop()
     early = deployment.serve("record")
-    eventually(lambda: "waiting to start" in early.running.stderr)
+    eventually(lambda: "start-up is waiting" in early.running.stderr)
     assert (early.get("/healthz").status_code, early.health()) == (503, "starting")
     servers.postgres.start()
     deployment.serve(*(service for service in SERVICES if service != "record"))

@@ -65,16 +65,13 @@ def test_writers_take_turns_so_a_reader_of_the_outbox_misses_nothing(reopen):
 
 
 def test_a_lease_has_one_holder_until_it_is_released_or_lapses(adapters):
-    def claim(holder, seconds=600):
-        with adapters.database.write() as connection:
-            return leases.claim(connection, "job", holder, seconds)
-
-    assert [claim("a"), claim("b"), claim("a")] == [True, False, True]
-    for holder, is_free in (("b", False), ("a", True)):
-        with adapters.database.write() as connection:
-            leases.release(connection, "job", holder)
-        assert claim("c", 0.2) == is_free
-    eventually(lambda: claim("a"))
+    first, second, brief = (leases.Lease(adapters.database, "job", seconds) for seconds in (600, 600, 0.2))
+    assert [first.hold(), second.hold(), first.hold()] == [True, False, True]
+    for holder, is_free in ((second, False), (first, True)):
+        holder.release()
+        assert brief.hold() == is_free
+    eventually(first.hold)
+    assert (first.is_held, brief.is_held, brief.hold()) == (True, False, False)
     with adapters.database.read() as connection:
         assert leases.clock(connection) == pytest.approx(time.time(), abs=600)
 

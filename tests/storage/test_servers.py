@@ -116,8 +116,8 @@ def test_buffered_faces_expire_with_no_service_running(deployment, servers, phot
 
 
 def test_cameras_are_spread_evenly_never_run_twice_and_stay_put_after_an_outage(deployment, monkeypatch):
-    for name, value in {"RENEW_SECONDS": 0, "OUTAGE": 1000}.items():
-        monkeypatch.setattr(sharing, name, value)
+    monkeypatch.setattr("eigenwatch.storage.leases.RENEW_AFTER", 0)
+    monkeypatch.setattr(sharing, "GRACE", 1000)
     add_cameras(deployment.site, {f"camera {number}": f"rtsp://127.0.0.1:1/{number}" for number in range(7)})
     database, running = deployment.site.resources.database, {}
 

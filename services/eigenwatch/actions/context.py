@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection
-
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.learning.model import Model, build_model
 from eigenwatch.settings import Settings
 from eigenwatch.storage.audit import log_action
 from eigenwatch.storage.buffer import Buffer
-from eigenwatch.storage.database import Database
+from eigenwatch.storage.database import Connection, Database
 from eigenwatch.storage.models import (
     ModelInfo,
     ModelKind,

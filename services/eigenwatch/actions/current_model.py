@@ -5,14 +5,12 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection
-
 from eigenwatch.common import metrics
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.common.types import Embedding
 from eigenwatch.learning.model import Match, Model, build_model
 from eigenwatch.messages import Judgement
-from eigenwatch.storage.database import Database
+from eigenwatch.storage.database import Connection, Database
 from eigenwatch.storage.models import (
     GALLERIES_KEPT,
     CorruptModelError,

@@ -11,6 +11,7 @@ from typing import TypeVar
 from eigenwatch.bus.interface import Bus, Consumer, Service, Unreadable
 from eigenwatch.common import metrics
 from eigenwatch.common.errors import UnavailableError
+from eigenwatch.common.retrying import Retries
 from eigenwatch.messages import Message
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,11 @@ class ConsumerLoop:
         """`give_up` stops the wait for a server or a disk: `run` then raises and commits nothing more."""
         self._name, self._service, self._bus, self._consumer, self._give_up = name, service, bus, consumer, give_up
         self.set_aside = 0
-        self.is_waiting = False
+        self._retries = Retries(name)
+
+    @property
+    def is_waiting(self) -> bool:
+        return self._retries.problem is not None
 
     def run(self) -> None:
         handled, took = metrics.HANDLED.labels(self._name), metrics.HANDLING.labels(self._name)
@@ -63,18 +68,4 @@ class ConsumerLoop:
         self._consumer.set_aside(message, reason)
 
     def _patiently(self, work: Callable[[], Result]) -> Result:
-        while True:
-            try:
-                result = work()
-            except UnavailableError as error:
-                if self._give_up.is_set():
-                    raise
-                if not self.is_waiting:
-                    log.error("%s is waiting: %s", self._name, error)
-                self.is_waiting = True
-                self._give_up.wait(0.5)
-            else:
-                if self.is_waiting:
-                    log.info("%s has resumed", self._name)
-                self.is_waiting = False
-                return result
+        return self._retries.until_done(work, self._give_up)

@@ -2,14 +2,13 @@
 
 import time
 
-from sqlalchemy import Connection
 from starlette.exceptions import HTTPException
 
 from eigenwatch.actions.passwords import NOBODY, matches
 from eigenwatch.common.names import name_key
 from eigenwatch.storage import access
 from eigenwatch.storage.access import Account
-from eigenwatch.storage.database import Database
+from eigenwatch.storage.database import Connection, Database
 
 WINDOW = 600  # seconds
 # One address cannot use up a name's attempts, so it cannot lock that user out from elsewhere.

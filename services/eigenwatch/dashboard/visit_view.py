@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection
-
 from eigenwatch.dashboard.shapes import BoxList, Shown, Time
 from eigenwatch.messages import Verdict
+from eigenwatch.storage.database import Connection
 from eigenwatch.storage.outbox import Authority
 from eigenwatch.storage.people import names_of
 from eigenwatch.storage.visits import StoredVisit

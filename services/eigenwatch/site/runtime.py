@@ -1,7 +1,6 @@
 """The threads of the services in one process."""
 
 import contextlib
-import logging
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,19 +8,19 @@ from functools import partial
 from eigenwatch.bus.interface import Bus, Consumer, Service
 from eigenwatch.bus.loop import ConsumerLoop
 from eigenwatch.common.errors import EigenwatchError
+from eigenwatch.common.retrying import Retries
 from eigenwatch.messages import Topic
 
-log = logging.getLogger(__name__)
 PATIENCE = 10  # seconds for which a stop waits for a server or a disk
 
 
 class Runtime:
-    """Parts stop in the reverse of the order they started in, so each drains into the next."""
+    """Threads stop in the reverse of the order they started in, so each drains into the next."""
 
     def __init__(self, bus: Bus) -> None:
         self.bus = bus
         self.done = threading.Event()
-        """Set when a part has failed, or there is nothing left to do."""
+        """Set when a thread has failed, or there is nothing left to do."""
         self.give_up = threading.Event()
         self.consumers: dict[str, list[Consumer]] = {}
         self.loops: list[ConsumerLoop] = []
@@ -47,15 +46,11 @@ class Runtime:
         """Now, and then again and again, whether or not it could finish the last time."""
 
         def repeat(stop: threading.Event) -> None:
-            last_problem = ""
+            retries = Retries(name)
             while not stop.is_set():
-                try:
+                with retries.attempt(EigenwatchError):
                     work()
-                    last_problem = ""
-                except EigenwatchError as error:
-                    if str(error) != last_problem:
-                        log.warning("%s will try again: %s", name, last_problem := str(error))
-                stop.wait(seconds)
+                stop.wait(max(seconds, retries.pause))
 
         self.background(name, repeat)
 

@@ -16,6 +16,10 @@ def list_cameras(connection: Connection) -> list[Camera]:
     return [Camera.model_validate(settings) for settings in stored]
 
 
+def camera_names(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(cameras.c.name)))
+
+
 def save_camera(connection: Connection, camera: Camera) -> None:
     connection.execute(cameras.delete().where(cameras.c.name == camera.name))
     connection.execute(cameras.insert().values(name=camera.name, settings=camera.model_dump(mode="json")))

@@ -39,3 +39,9 @@ def events_after(connection: Connection, id: int, limit: int = 500) -> list[Even
 
 def last_event(connection: Connection) -> int:
     return connection.scalar(select(func.max(outbox.c.id))) or 0
+
+
+def had_ended_before(connection: Connection, event: Event) -> bool:
+    """Whether an earlier event already reported the end of this event's visit."""
+    earlier = select(outbox.c.id).where(outbox.c.visit == event.visit, outbox.c.id < event.id, outbox.c.ended)
+    return connection.scalar(earlier.limit(1)) is not None

@@ -61,7 +61,7 @@ def get_person(connection: Connection, id: str) -> Person:
 def person_named(connection: Connection, name: str) -> Person:
     if found := _people(connection, people.c.name_key == name_key(name)):
         return found[0]
-    near = difflib.get_close_matches(name, connection.scalars(select(people.c.name)).all(), 1)
+    near = difflib.get_close_matches(name, all_names(connection).values(), 1)
     raise NotFoundError(f"nobody named {name!r} is enrolled" + (f"; did you mean {near[0]!r}?" if near else ""))
 
 
@@ -75,20 +75,31 @@ def names_of(connection: Connection, ids: Iterable[str]) -> dict[str, str]:
     return {id: name for batch in batches(ids) for id, name in connection.execute(query.where(people.c.id.in_(batch)))}
 
 
+def all_names(connection: Connection) -> dict[str, str]:
+    """Everybody's, by id."""
+    return dict(connection.execute(select(people.c.id, people.c.name)).all())
+
+
+def ids_by_key(connection: Connection, keys: Iterable[str]) -> dict[str, str]:
+    """The people who have these name keys."""
+    query = select(people.c.name_key, people.c.id)
+    return {
+        key: id for batch in batches(keys) for key, id in connection.execute(query.where(people.c.name_key.in_(batch)))
+    }
+
+
 def ensure_person(connection: Connection, name: str) -> str:
     """The id of the person with this name, who is created if need be."""
     return ensure_people(connection, [name])[0]
 
 
 def ensure_people(connection: Connection, names: Sequence[str]) -> list[str]:
-    keys, query = list(map(name_key, names)), select(people.c.name_key, people.c.id)
-    ids = {
-        key: id for batch in batches(keys) for key, id in connection.execute(query.where(people.c.name_key.in_(batch)))
-    }
+    keys = list(map(name_key, names))
+    ids = ids_by_key(connection, keys)
     rows = []
     for name, key in zip(names, keys, strict=True):
         if key not in ids:
-            ids[key] = secrets.token_hex(8)  # says nothing of the name, since it outlives a forgetting
+            ids[key] = secrets.token_hex(8)  # random, since the id is kept after the person is forgotten
             rows.append({"id": ids[key], "name": clean_name(name), "name_key": key, "created": time.time()})
     if rows:
         connection.execute(people.insert(), rows)

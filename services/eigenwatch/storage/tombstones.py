@@ -41,3 +41,16 @@ def unfinished(connection: Connection) -> list[str]:
 
 def finish(connection: Connection, id: str) -> None:
     connection.execute(tombstones.update().where(tombstones.c.id == id).values(finished=True))
+
+
+def latest_people(connection: Connection, limit: int) -> list[str]:
+    """Those most recently forgotten or merged."""
+    latest = select(tombstones.c.id).where(tombstones.c.kind == "person").order_by(tombstones.c.at.desc())
+    return list(connection.scalars(latest.limit(limit)))
+
+
+def erased(connection: Connection, kind: Literal["person", "visit"]) -> set[str]:
+    """All but the merged."""
+    return set(
+        connection.scalars(select(tombstones.c.id).where(tombstones.c.kind == kind, tombstones.c.successor.is_(None)))
+    )

@@ -13,7 +13,7 @@ import pytest
 from eigenwatch.actions.forgetting import forget
 from eigenwatch.actions.people import merge, rename
 from eigenwatch.common.errors import UnavailableError
-from eigenwatch.pipeline.notify import mqtt, retained, service
+from eigenwatch.pipeline.notify import mqtt, retained
 from eigenwatch.pipeline.notify.last_seen import LastSeenIndex
 from eigenwatch.site import Site
 from eigenwatch.site.integrations import notify_probes
@@ -37,7 +37,7 @@ OPTIONS = {
 
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
-    monkeypatch.setattr(service, "RETRY_SECONDS", 0.1)
+    monkeypatch.setattr("eigenwatch.common.retrying.FIRST_PAUSE", 0.05)
     monkeypatch.setattr(mqtt, "STARTING", 0)
     monkeypatch.setattr(retained, "STRANGER_SECONDS", 0)
 

@@ -1,7 +1,6 @@
 """A bounded queue in front of kafka-python's producer, whose own has no limit."""
 
 import contextlib
-import logging
 import threading
 import time
 from collections import deque
@@ -15,8 +14,8 @@ from eigenwatch.bus.kafka.broker import KafkaBroker
 from eigenwatch.bus.kafka.topics import MOST_MESSAGE_BYTES, TopicName
 from eigenwatch.common import metrics
 from eigenwatch.common.errors import UnavailableError
+from eigenwatch.common.retrying import Retries
 
-log = logging.getLogger(__name__)
 CAPACITY_BYTES = 32_000_000
 OVERHEAD = 1000  # bytes charged for each parcel, which also bounds their number
 BATCH_BYTES = 4_000_000
@@ -58,9 +57,14 @@ class Sender:
         self._may_wait = True
         self._producer: Any = None
         self._thread = threading.Thread(target=self._run, name="sender", daemon=True)
-        self.problem: str | None = None
+        self._retries = Retries("sending")
         self.reached: dict[TopicPartition, int] = {}
         """For each partition, the offset after our last confirmed parcel."""
+
+    @property
+    def problem(self) -> str | None:
+        """What is holding parcels up."""
+        return self._retries.problem
 
     def send(self, parcel: Parcel) -> None:
         """Waits for room."""
@@ -131,11 +135,12 @@ class Sender:
             try:
                 self._deliver()
             except Exception as error:  # whatever the library raised, the batch must not be lost
-                self._note(str(error) if isinstance(error, UnavailableError) else f"sending failed: {error!r}")
+                if not self._ended.is_set():
+                    self._retries.failed(error)
                 self._disconnect()
-                self._ended.wait(1)
+                self._ended.wait(self._retries.pause)
             else:
-                self._note(None)
+                self._retries.succeeded()
                 if self._bytes < BATCH_BYTES:
                     self._hurry.wait(PACE)
                     self._hurry.clear()
@@ -167,8 +172,8 @@ class Sender:
             waited = time.monotonic() - began
             if waited > HOPELESS or all(future.is_done for future in futures):
                 break
-            if waited > SLOW:
-                self._note(self.problem or "Kafka is not confirming what is sent to it")
+            if waited > SLOW and not self.problem:
+                self._retries.failed(UnavailableError("Kafka is not confirming what is sent to it"))
         with self._broker.translated():
             for future in futures:
                 future.get(0)
@@ -184,13 +189,6 @@ class Sender:
                 metrics.SENT_BYTES.labels(parcel.topic).inc(len(parcel.value))
             del self._batch[:confirmed]
             self._changed.notify_all()
-
-    def _note(self, problem: str | None) -> None:
-        if problem and not self.problem and not self._ended.is_set():
-            log.warning("sending is waiting: %s", problem)
-        elif self.problem and not problem:
-            log.info("sending has resumed")
-        self.problem = problem
 
     def _disconnect(self) -> None:
         producer, self._producer = self._producer, None

@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, Response
 from msgspec.structs import asdict
-from sqlalchemy import Connection
 
 from eigenwatch.common.addresses import HIDDEN, redacted
 from eigenwatch.common.errors import InputError, NotFoundError
@@ -17,6 +16,7 @@ from eigenwatch.dashboard.shapes import JPEG, Given, Page, PolygonLists, Shown, 
 from eigenwatch.settings import Camera, checked
 from eigenwatch.storage import cameras, status
 from eigenwatch.storage.audit import audit_log
+from eigenwatch.storage.database import Connection
 
 router = APIRouter(prefix="/api/cameras", tags=["cameras"])
 DEVICE = re.compile(r"webcam:[^/\\]+|(/dev/video)?\d{1,2}")

@@ -1,16 +1,15 @@
 """The review queue: doubtful visits and recurring unknown faces, grouped by face."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
+from eigenwatch.actions.review import review_candidates, suggestion_for
 from eigenwatch.dashboard.callers import SiteBackend
 from eigenwatch.dashboard.shapes import Number, Page, Shown
 from eigenwatch.dashboard.visit_view import VisitView, shown_visits
 from eigenwatch.storage.people import names_of
-from eigenwatch.storage.review import ReviewItem, review_candidates
 from eigenwatch.storage.visits import visits_by_id
 
 router = APIRouter(prefix="/api/review", tags=["visits"])
@@ -44,7 +43,7 @@ def list_review(
     for candidate in candidates:
         faces[leaders.get(candidate.id, candidate.id)].append(candidate)
     groups = sorted((each for each in faces.values() if each[1:] or each[0].suggestion), key=len, reverse=True)
-    page = [(group, _suggestion(group)) for group in groups[after : after + limit]]
+    page = [(group, suggestion_for(group)) for group in groups[after : after + limit]]
     with backend.database.read() as connection:
         stored = visits_by_id(connection, [each.id for group, _ in page for each in group[:MOST_FACES]])
         visits = {visit.id: visit for visit in shown_visits(connection, stored)}
@@ -60,9 +59,3 @@ def list_review(
         total=len(groups),
         ungrouped=sum(candidate.id not in leaders for candidate in candidates),
     )
-
-
-def _suggestion(group: Sequence[ReviewItem]) -> str | None:
-    """One near miss among many visits of a stranger is chance."""
-    votes = Counter(each.suggestion for each in group if each.suggestion).most_common(1)
-    return votes[0][0] if votes and 2 * votes[0][1] >= len(group) else None

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from eigenwatch.bus.interface import Bus
 from eigenwatch.common import metrics
 from eigenwatch.common.errors import InputError
+from eigenwatch.common.retrying import pause_after
 from eigenwatch.messages import Frame, StreamEnd
 from eigenwatch.pipeline.ingest.planes import Planes
 from eigenwatch.pipeline.ingest.reader import PacketReader
@@ -21,7 +22,7 @@ from eigenwatch.settings.camera import Camera, is_live
 from eigenwatch.storage.status import CameraState, CameraStatus
 
 log = logging.getLogger(__name__)
-FIRST_RETRY, LONGEST_RETRY = 0.5, 10  # seconds
+LONGEST_PAUSE = 10  # seconds between two attempts to connect
 
 
 class LiveCamera:
@@ -63,7 +64,7 @@ class LiveCamera:
         return max(seen, key=lambda planes: planes.time, default=None)
 
     def _keep(self, url: str, watch: Callable[[PacketReader], None], failed: Callable[[str], None]) -> None:
-        pause = FIRST_RETRY
+        failures = 0
         while not self._stop.is_set():
             began = time.monotonic()
             try:
@@ -76,8 +77,9 @@ class LiveCamera:
                 failed(f"internal error ({type(error).__name__})")
             if not is_live(url):
                 return
-            pause = FIRST_RETRY if time.monotonic() - began > 2 * LONGEST_RETRY else min(2 * pause, LONGEST_RETRY)
-            self._stop.wait(pause)
+            was_steady = time.monotonic() - began > 2 * LONGEST_PAUSE
+            failures = 1 if was_steady else failures + 1
+            self._stop.wait(pause_after(failures, LONGEST_PAUSE))
 
     def _watch(self, reader: PacketReader) -> None:
         if (source := reader.open()) is None:

@@ -3,18 +3,16 @@
 import time
 from collections.abc import Callable
 
-from sqlalchemy import Connection, select
-
 from eigenwatch.messages import RECORDED
 from eigenwatch.pipeline.notify import metrics
-from eigenwatch.pipeline.notify.cameras import listed_cameras, running_cameras
+from eigenwatch.pipeline.notify.cameras import running_cameras
 from eigenwatch.pipeline.notify.payload import EVENT_TYPES
-from eigenwatch.storage.database import Database
+from eigenwatch.storage.cameras import camera_names
+from eigenwatch.storage.database import Connection, Database
 from eigenwatch.storage.deliveries import Arrival, announce, announced
-from eigenwatch.storage.outbox import Event, events_after, last_event
+from eigenwatch.storage.outbox import Event, events_after, had_ended_before, last_event
 from eigenwatch.storage.state import get_state, set_state
 from eigenwatch.storage.status import StatusCache
-from eigenwatch.storage.tables import outbox
 from eigenwatch.storage.visits import StoredVisit, visits_by_id
 
 HOLD = 5  # seconds for an unknown face to get its name; detect always sends a second verdict within three
@@ -74,7 +72,7 @@ class Arrivals:
         before = announced(connection, visit.id)
         if visit.person in before or (before and visit.authority != "live"):
             return False
-        return visit.camera in listed_cameras(connection) or visit.camera in running_cameras(self._status_cache)
+        return visit.camera in camera_names(connection) or visit.camera in running_cameras(self._status_cache)
 
     def _commit(self, arrivals: list[Arrival], cursor: int) -> list[Arrival]:
         if not arrivals and (cursor == self._saved or time.monotonic() < self._saved_at + SAVE_SECONDS):
@@ -94,8 +92,7 @@ class Arrivals:
 
 
 def _is_sighting(connection: Connection, event: Event, now: float) -> bool:
-    """Whether a camera said this. Once a visit has ended, only corrections to it or to its neighbours can speak."""
+    """Whether the event is a camera's own report. Any event after a visit's end is a correction."""
     if event.authority != "live" or event.verdict not in EVENT_TYPES or event.at < now - LATE:
         return False
-    earlier_end = select(outbox.c.id).where(outbox.c.visit == event.visit, outbox.c.id < event.id, outbox.c.ended)
-    return not event.ended or connection.scalar(earlier_end.limit(1)) is None
+    return not (event.ended and had_ended_before(connection, event))

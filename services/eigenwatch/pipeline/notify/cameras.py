@@ -1,14 +1,7 @@
-"""The cameras that notify speaks of."""
-
-from sqlalchemy import Connection, select
+"""The cameras that are running now."""
 
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.storage.status import StatusCache, camera_statuses
-from eigenwatch.storage.tables import cameras
-
-
-def listed_cameras(connection: Connection) -> set[str]:
-    return set(connection.scalars(select(cameras.c.name)))
 
 
 def running_cameras(status_cache: StatusCache) -> dict[str, bool]:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from msgspec.json import encode
 
-from eigenwatch.pipeline.notify.last_seen import LastSeen
 from eigenwatch.pipeline.notify.payload import EVENT_TYPES
 from eigenwatch.pipeline.notify.topics import OFFLINE, ONLINE, Topics
+from eigenwatch.storage.last_seen import LastSeen
 from eigenwatch.storage.visits import iso_time
 
 

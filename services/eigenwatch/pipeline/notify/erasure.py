@@ -2,15 +2,13 @@
 
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import Connection, select
-
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.pipeline.notify.broker import MqttBroker
 from eigenwatch.pipeline.notify.retained import Retained
 from eigenwatch.pipeline.notify.topics import Topics, person_in
-from eigenwatch.storage.database import Database
+from eigenwatch.storage.database import Connection, Database
 from eigenwatch.storage.status import StatusCache
-from eigenwatch.storage.tables import tombstones
+from eigenwatch.storage.tombstones import latest_people
 
 RECENTLY_BURIED = 1000
 
@@ -21,9 +19,8 @@ def traces(found: Mapping[str, bytes], enrolled: Collection[str]) -> list[str]:
 
 
 def buried_topics(connection: Connection, topics: Topics) -> list[str]:
-    """Cleared unseen, since a broker under load may leave messages out when it lists what it retains."""
-    latest = select(tombstones.c.id).where(tombstones.c.kind == "person").order_by(tombstones.c.at.desc())
-    return [topic for id in connection.scalars(latest.limit(RECENTLY_BURIED)) for topic in topics.of_person(id)]
+    """Cleared even if unlisted: a broker under load may leave messages out when it lists what it retains."""
+    return [topic for id in latest_people(connection, RECENTLY_BURIED) for topic in topics.of_person(id)]
 
 
 def erase_traces(broker: MqttBroker, database: Database, status_cache: StatusCache, topics: Topics) -> int:

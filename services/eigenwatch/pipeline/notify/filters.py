@@ -3,14 +3,12 @@
 import difflib
 from collections.abc import Collection, Iterator, Sequence
 
-from sqlalchemy import Connection, or_, select
-
 from eigenwatch.common.names import derived_id
 from eigenwatch.settings.notify import Webhook
-from eigenwatch.storage.database import Database, batches
+from eigenwatch.storage.database import Connection, Database
 from eigenwatch.storage.deliveries import Arrival
+from eigenwatch.storage.people import all_names, ids_by_key, names_of
 from eigenwatch.storage.state import get_state, set_state
-from eigenwatch.storage.tables import people
 from eigenwatch.storage.tombstones import buried
 
 MEANT = "webhook_people"
@@ -23,10 +21,7 @@ def people_meant(connection: Connection, webhooks: Sequence[Webhook]) -> dict[st
     before = {entry: id for entry in entries if (id := remembered.get(derived_id(entry)))}
     successors = buried(connection, before.values())
     meant = {entry: now for entry, id in before.items() if (now := successors.get(id, id))}
-    for batch in batches(entries):
-        found = select(people.c.id, people.c.name_key).where(or_(people.c.id.in_(batch), people.c.name_key.in_(batch)))
-        meant |= {entry: id for id, name in connection.execute(found) for entry in (id, name) if entry in entries}
-    return meant
+    return meant | {id: id for id in names_of(connection, entries)} | ids_by_key(connection, entries)
 
 
 def remember_people(database: Database, webhooks: Sequence[Webhook]) -> None:
@@ -50,9 +45,9 @@ def wants(webhook: Webhook, arrival: Arrival, meant: dict[str, str]) -> bool:
 def mistakes(
     connection: Connection, webhook: Webhook, cameras: Collection[str], *, keep_unknown: bool, suggest: bool = False
 ) -> Iterator[str]:
-    """Each part of a filter that matches nothing. Only a suggestion holds a name, so a log can do without."""
+    """Each part of a filter that matches nothing. Without `suggest` the text holds no name, and so may be logged."""
     meant, known = people_meant(connection, [webhook]), {name.casefold() for name in cameras}
-    names = connection.scalars(select(people.c.name)).all() if suggest else ()
+    names = list(all_names(connection).values()) if suggest else []
     for place, entry in enumerate(webhook.people or (), 1):
         if entry.casefold() not in meant:
             yield f"people[{place}] is nobody who is enrolled{_suggestion(entry, names)}"

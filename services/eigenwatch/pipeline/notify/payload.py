@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from sqlalchemy import Connection
-
 from eigenwatch.common.names import derived_id
+from eigenwatch.storage.database import Connection
 from eigenwatch.storage.deliveries import Arrival
 from eigenwatch.storage.tombstones import buried
 from eigenwatch.storage.visits import iso_time, visits_by_id

@@ -2,16 +2,16 @@
 
 import time
 
-from sqlalchemy import Connection, select
-
-from eigenwatch.pipeline.notify.cameras import listed_cameras, running_cameras
+from eigenwatch.pipeline.notify.cameras import running_cameras
 from eigenwatch.pipeline.notify.entities import CameraEntity, PersonEntity
 from eigenwatch.pipeline.notify.last_seen import LastSeenIndex
 from eigenwatch.pipeline.notify.topics import Topics
+from eigenwatch.storage.cameras import camera_names
+from eigenwatch.storage.database import Connection
 from eigenwatch.storage.deliveries import cameras_with_strangers
 from eigenwatch.storage.outbox import events_after, last_event
+from eigenwatch.storage.people import all_names
 from eigenwatch.storage.status import StatusCache
-from eigenwatch.storage.tables import people
 
 STRANGER_SECONDS = 15  # from a stranger's first verdict, for which "unknown visitor" stays on at least
 RELOAD_SECONDS = 300  # visits expire without an event
@@ -29,8 +29,8 @@ class Retained:
 
     def refresh(self, connection: Connection) -> dict[str, bytes]:
         """The messages that changed since the last call. Those that should go are empty."""
-        names = dict(connection.execute(select(people.c.id, people.c.name)).all())
-        listed, running = listed_cameras(connection), running_cameras(self._status_cache)
+        names = all_names(connection)
+        listed, running = camera_names(connection), running_cameras(self._status_cache)
         self._ever_listed |= listed
         cameras = listed | (running.keys() - self._ever_listed)  # a removed camera lingers in the status cache
         self._follow(connection, cameras, is_stale=names.keys() != self.names.keys() or cameras != self._cameras)

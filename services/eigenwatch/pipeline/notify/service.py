@@ -1,31 +1,33 @@
-"""The notify service. The broker and each webhook have a thread of their own, so that none waits for another."""
+"""The notify service. The broker and each webhook have a thread of their own, so that none waits for another.
 
-import contextlib
+Every thread survives any error, since no fault in notify may stop the cameras.
+"""
+
 import logging
-import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from eigenwatch.common.errors import EigenwatchError
+from eigenwatch.common.retrying import Retries
 from eigenwatch.pipeline.notify.arrivals import LATE, Arrivals, begin_reading
-from eigenwatch.pipeline.notify.cameras import listed_cameras, running_cameras
+from eigenwatch.pipeline.notify.cameras import running_cameras
 from eigenwatch.pipeline.notify.filters import mistakes, remember_people
 from eigenwatch.pipeline.notify.mqtt import STARTING, Publisher
 from eigenwatch.pipeline.notify.network import trust
 from eigenwatch.pipeline.notify.topics import site_topics
 from eigenwatch.pipeline.notify.webhooks import WebhookSender, enqueue
 from eigenwatch.settings import Settings
-from eigenwatch.storage import deliveries, leases
+from eigenwatch.storage import deliveries
+from eigenwatch.storage.cameras import camera_names
 from eigenwatch.storage.database import Database
+from eigenwatch.storage.leases import Lease
 from eigenwatch.storage.status import StatusCache
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 0.05
 TIDY_SECONDS = 2
-RETRY_SECONDS = 2
 FAREWELL_SECONDS = 3  # for which a stop waits for brokers and receivers
 LEASE, LEASE_SECONDS = "notify", 30
 
@@ -47,11 +49,10 @@ class Notify:
         with database.write() as connection:
             begin_reading(connection)
         self._arrivals = Arrivals(database, status_cache, partial(enqueue, self._senders))
-        self._holder = secrets.token_hex(8) if shared else None
-        self._leads_until = 0.0 if shared else float("inf")
+        self._lease = Lease(database, LEASE, LEASE_SECONDS) if shared else None
         self._has_resumed = False
         self._ending = threading.Event()
-        self._problems: dict[str, str] = {}
+        self._announcing = Retries("notify")
         self._warned: set[str] = set()
         self._check_at = time.monotonic() + STARTING
 
@@ -62,7 +63,7 @@ class Notify:
         threads = [threading.Thread(target=each, name="notify", daemon=True) for each in work]
         for thread in threads:
             thread.start()
-        while not stop.wait(POLL_SECONDS):
+        while not stop.wait(max(POLL_SECONDS, self._announcing.pause)):
             self._announce()
         self._announce()  # the visits that the stop closed
         self._ending.set()
@@ -72,17 +73,15 @@ class Notify:
         deadline = time.monotonic() + FAREWELL_SECONDS
         for thread in threads:
             thread.join(max(0, deadline - time.monotonic()))
-        self._leads_until = 0
-        if self._holder:
-            with self._surviving("notify"), self._database.write() as connection:
-                leases.release(connection, LEASE, self._holder)
+        if self._lease:
+            self._lease.release()
 
     @property
     def _leads(self) -> bool:
-        return time.monotonic() < self._leads_until
+        return self._lease is None or self._lease.is_held
 
     def _announce(self) -> None:
-        with self._surviving("notify"):
+        with self._announcing.attempt(Exception):
             if self._leads and not self._has_resumed:
                 self._arrivals.resume()
                 self._has_resumed = True
@@ -102,46 +101,43 @@ class Notify:
             sender.wake.set()
 
     def _post(self, sender: WebhookSender) -> None:
+        retries = Retries(f"the queue of webhook {sender.label}")
         while True:
             sender.wake.clear()
             is_last, pause = self._ending.is_set(), 1.0
-            with self._surviving(f"webhook {sender.label}"):
+            with retries.attempt(Exception):
                 pause = sender.step() if self._leads else pause
             if is_last and pause:
                 return
-            sender.wake.wait(pause)
+            sender.wake.wait(max(pause, retries.pause))
 
     def _publish(self, publisher: Publisher) -> None:
+        retries = Retries("MQTT")
+
         def is_wanted() -> bool:
-            self._problems.pop("MQTT", None)  # it has connected, so the next failure is news
+            retries.succeeded()  # it is asked only while connected
             return self._leads and not self._ending.is_set()
 
         while True:
-            if leads := self._leads:
-                with self._surviving("MQTT"):
+            if self._leads:
+                with retries.attempt(Exception):
                     publisher.publish_while(is_wanted)
-            if self._ending.wait(RETRY_SECONDS if leads else POLL_SECONDS):
+            if self._ending.wait(max(POLL_SECONDS, retries.pause)):
                 return
 
     def _keep_house(self) -> None:
+        retries = Retries("notify's upkeep")
         while True:
-            with self._surviving("notify's upkeep"):
-                self._claim()
-                if self._leads:
+            with retries.attempt(Exception):
+                if self._lease is None or self._lease.hold():
                     self._tidy()
                     self._check_filters()
             if self._ending.wait(TIDY_SECONDS):
                 return
 
-    def _claim(self) -> None:
-        if self._holder and (now := time.monotonic()) > self._leads_until - LEASE_SECONDS / 2:
-            with self._database.write() as connection:
-                is_ours = leases.claim(connection, LEASE, self._holder, LEASE_SECONDS)
-            self._leads_until = now + 0.8 * LEASE_SECONDS if is_ours else 0  # to stop before another can start
-
     def _tidy(self) -> None:
         remember_people(self._database, self._settings.webhooks)
-        spent = time.time() - 2 * LATE  # nothing so old is announced, so nothing need be compared with it
+        spent = time.time() - 2 * LATE  # no arrival is announced this late, so older rows cannot suppress one
         cooled = {sender.id: spent - sender.webhook.cooldown_seconds for sender in self._senders}
         deliveries.prune(self._database, spent, cooled)
         for sender in self._senders:
@@ -153,7 +149,7 @@ class Notify:
         self._check_at = time.monotonic() + STARTING
         keep_unknown = self._settings.keep.unknown_people
         with self._database.read() as connection:
-            cameras = listed_cameras(connection) | running_cameras(self._status_cache).keys()
+            cameras = camera_names(connection) | running_cameras(self._status_cache).keys()
             found = {
                 f"webhook {sender.label}: {mistake}"
                 for sender in self._senders
@@ -162,17 +158,3 @@ class Notify:
         for warning in sorted(found - self._warned):
             log.warning("%s", warning)
         self._warned = found
-
-    @contextlib.contextmanager
-    def _surviving(self, name: str) -> Iterator[None]:
-        """No fault in notify may stop the cameras. Each is logged once."""
-        try:
-            yield
-        except Exception as error:
-            is_foreseen = isinstance(error, EigenwatchError)
-            problem = str(error) if is_foreseen else f"internal error ({type(error).__name__})"
-            if problem != self._problems.get(name):
-                log.warning("%s will try again: %s", name, problem, exc_info=not is_foreseen)
-            self._problems[name] = problem
-        else:
-            self._problems.pop(name, None)

@@ -6,17 +6,16 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from sqlalchemy import Connection
-
 from eigenwatch.common.errors import UnavailableError
 from eigenwatch.common.names import derived_id
+from eigenwatch.common.retrying import Retries, pause_after
 from eigenwatch.pipeline.notify import metrics
 from eigenwatch.pipeline.notify.filters import people_meant, wants
 from eigenwatch.pipeline.notify.payload import describe
 from eigenwatch.pipeline.notify.posting import Receiver
 from eigenwatch.settings.notify import Webhook
 from eigenwatch.storage import deliveries
-from eigenwatch.storage.database import Database
+from eigenwatch.storage.database import Connection, Database
 from eigenwatch.storage.deliveries import Arrival, Delivery
 
 log = logging.getLogger(__name__)
@@ -32,7 +31,7 @@ class WebhookSender:
         self.id = derived_id(webhook.url, sum(other.url == webhook.url for other in webhooks[:index]))
         self.wake = threading.Event()
         self._database, self._receiver = database, Receiver(webhook, folder)
-        self._failures, self._problem, self._posted = 0, "", ""
+        self._retries, self._posted = Retries(f"webhook {self.label}", LONGEST_PAUSE), ""
         self._accepted, self._failed = (metrics.POSTS.labels(self.label, each) for each in ("accepted", "failed"))
         self._expired = metrics.EXPIRED.labels(self.label)
 
@@ -46,7 +45,7 @@ class WebhookSender:
             return 1
         if delivery.arrival.at < now - self.webhook.retry_hours * 3600:
             self.trim()
-        elif delivery.id == self._posted:  # a full disk must not repeat it again and again
+        elif delivery.id == self._posted:  # it was accepted, but noting that failed: do not post it again
             self._reschedule(delivery, None)
         elif payload is None:
             with self._database.write() as connection:
@@ -55,7 +54,7 @@ class WebhookSender:
             try:
                 self._receiver.post(payload)
             except UnavailableError as error:
-                return self._try_later(delivery, str(error))
+                return self._try_later(delivery, error)
             self._finish(delivery)
         return 0
 
@@ -72,26 +71,19 @@ class WebhookSender:
 
     def _finish(self, delivery: Delivery) -> None:
         self._accepted.inc()
-        if self._problem:
-            log.info("webhook %s has resumed", self.label)
-        self._failures, self._problem, self._posted = 0, "", delivery.id
+        self._retries.succeeded()
+        self._posted = delivery.id
         self._reschedule(delivery, None)
 
-    def _try_later(self, delivery: Delivery, problem: str) -> float:
+    def _try_later(self, delivery: Delivery, error: UnavailableError) -> float:
         self._failed.inc()
-        if problem != self._problem:
-            log.warning("webhook %s will try again: %s", self.label, problem)
-        self._failures, self._problem = self._failures + 1, problem
-        self._reschedule(delivery, time.time() + _back_off(delivery.attempts, LONGEST_RETRY))
-        return _back_off(self._failures - 1, LONGEST_PAUSE)
+        self._retries.failed(error)
+        self._reschedule(delivery, time.time() + pause_after(delivery.attempts + 1, LONGEST_RETRY))
+        return self._retries.pause
 
     def _reschedule(self, delivery: Delivery, due: float | None) -> None:
         with self._database.write() as connection:
             deliveries.reschedule(connection, delivery, due)
-
-
-def _back_off(failures: int, longest: float) -> float:
-    return min(longest, 2.0 ** min(failures, 16))
 
 
 def enqueue(senders: Sequence[WebhookSender], connection: Connection, arrivals: Sequence[Arrival]) -> None:

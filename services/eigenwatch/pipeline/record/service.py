@@ -1,26 +1,24 @@
 """The record service."""
 
-import logging
 import time
 from collections import deque
 
 from eigenwatch.common import metrics
-from eigenwatch.common.errors import UnavailableError
+from eigenwatch.common.retrying import Retries
 from eigenwatch.messages import Message, Visit
 from eigenwatch.storage.buffer import Buffer, BufferEntry
 from eigenwatch.storage.database import Database
 from eigenwatch.storage.visit_writer import VisitWriter
 from eigenwatch.storage.visits import StoredVisit, visits_by_id
 
-log = logging.getLogger(__name__)
-BUFFER_RETRY = 5  # seconds
+LONGEST_PAUSE = 10  # seconds without buffering, since each failed attempt holds recording up
 
 
 class Record:
     def __init__(self, database: Database, buffer: Buffer | None, keep_unknown: bool) -> None:
         self._database, self._buffer, self._keep_unknown = database, buffer, keep_unknown
         self._latencies: deque[float] = deque(maxlen=200)
-        self._buffer_down_until = 0.0
+        self._buffering, self._buffer_down_until = Retries("buffering", LONGEST_PAUSE), 0.0
 
     def handle(self, visit: Visit) -> list[Message]:
         with self._database.write() as connection:
@@ -45,16 +43,13 @@ class Record:
         """The buffer holds a face only if its visit is stored. Recording never waits for it."""
         if time.monotonic() < self._buffer_down_until:
             return False
-        try:
+        with self._buffering.attempt():
             if visit.id in stored:
                 buffer.put([(_entry(visit, stored[visit.id]), visit.crop.picture.jpeg)])
             if not self._keep_unknown:  # a visit that this one outranked has lost its name, and so was deleted
                 buffer.remove({visit.id, *visit.beside} - stored.keys())
-        except UnavailableError as error:
-            log.warning("visits are not being buffered: %s", error)
-            self._buffer_down_until = time.monotonic() + BUFFER_RETRY
-            return False
-        return True
+        self._buffer_down_until = time.monotonic() + self._buffering.pause
+        return not self._buffering.problem
 
 
 def _entry(visit: Visit, settled: StoredVisit) -> BufferEntry:

@@ -1,7 +1,6 @@
 """The retrain service: decides when to retrain, and does it in a child process while naming goes on."""
 
 import logging
-import secrets
 import subprocess
 import threading
 import time
@@ -12,15 +11,15 @@ from eigenwatch.actions.rejudging import rejudge
 from eigenwatch.actions.rollback import ROLLED_BACK_AT
 from eigenwatch.actions.schedule import RETRAINED_AT, is_retrain_requested
 from eigenwatch.common import metrics
-from eigenwatch.common.errors import UnavailableError
-from eigenwatch.storage import leases
+from eigenwatch.common.retrying import Retries
+from eigenwatch.storage.leases import Lease
 from eigenwatch.storage.models import current_version
 from eigenwatch.storage.state import get_state
 
 log = logging.getLogger(__name__)
 LEASE, LEASE_SECONDS = "retrain", 15
 FEWEST_VISITS = 10
-LULL = 3  # seconds without a visit, which is waited for briefly so that a batch is learned whole
+LULL = 3  # seconds without a new visit; a retrain waits briefly for that, so as not to split a burst
 AFTER_FAILURE = 60  # seconds
 REST = 10  # times as long as a retrain took, so that a busy site is not always retraining
 
@@ -29,26 +28,21 @@ class Retrain:
     def __init__(self, context: SiteContext, spawn: Callable[[bool], "subprocess.Popen[bytes]"]) -> None:
         """`spawn(scheduled)` starts a process that runs one retrain."""
         self._context, self._spawn = context, spawn
-        self._holder = secrets.token_hex(8)
+        self._lease = Lease(context.database, LEASE, LEASE_SECONDS)
         self._resting_until = self._failed_until = 0.0
         self._started = self._due_since = time.time()
 
     def run(self, stop: threading.Event) -> None:
-        problem = ""
-        while not stop.wait(1):
-            try:
+        retries = Retries("retraining")
+        while not stop.wait(max(1, retries.pause)):
+            with retries.attempt():
                 rejudge(self._context)
-                if self._is_wanted() and self._claim():
+                if self._is_wanted() and self._lease.hold():
                     try:
                         if self._is_wanted():  # another replica may have just done it
                             self._retrain(not is_retrain_requested(self._context), stop)
                     finally:
-                        self._release()
-                problem = ""
-            except UnavailableError as error:
-                if str(error) != problem:
-                    log.warning("retraining is waiting: %s", problem := str(error))
-                stop.wait(2)
+                        self._lease.release()
 
     def _is_wanted(self) -> bool:
         return time.monotonic() >= self._failed_until and (is_retrain_requested(self._context) or self._is_due())
@@ -69,26 +63,15 @@ class Retrain:
             return False
         return not buffer.count_since(now - LULL) or now - self._due_since > 10 * LULL
 
-    def _claim(self) -> bool:
-        with self._context.database.write() as connection:
-            return leases.claim(connection, LEASE, self._holder, LEASE_SECONDS)
-
-    def _release(self) -> None:
-        with self._context.database.write() as connection:
-            leases.release(connection, LEASE, self._holder)
-
     def _retrain(self, scheduled: bool, stop: threading.Event) -> None:
         began, before = time.monotonic(), self._version()
         log.info("retraining")
         with self._spawn(scheduled) as child:
             try:
-                renewed = began
                 while child.poll() is None and not stop.wait(0.1):
-                    if time.monotonic() - renewed > LEASE_SECONDS / 3:
-                        renewed = time.monotonic()
-                        if not self._claim():
-                            log.warning("another replica has taken over the retrain")
-                            return
+                    if not self._lease.hold():
+                        log.warning("another replica has taken over the retrain")
+                        return
             finally:
                 child.kill()
         self._resting_until = time.monotonic() + REST * (time.monotonic() - began)

@@ -1,6 +1,5 @@
 """One run: list the photos, examine those that are new, judge each person, and write the corpus."""
 
-import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -20,6 +19,7 @@ from eigenwatch.research.corpus.filenames import Namer
 from eigenwatch.research.corpus.method import CandidateFace, Decision, Examined, Method, to_jpeg
 from eigenwatch.research.corpus.report import write_report
 from eigenwatch.research.corpus.run_cache import Listed, RunCache, Waiting, storable
+from eigenwatch.storage.corpus_store import errors_as_os_errors
 from eigenwatch.vision.align import CROP_SIDE
 from eigenwatch.vision.detection import resized
 from eigenwatch.vision.photos import read_photo
@@ -54,7 +54,7 @@ def build_corpus(
     destination = Destination(folder, source)
     labels = destination.outside(read_labels(source, encoding))
     try:
-        with closing(destination.open()) as cache, threadpool_limits(1):
+        with errors_as_os_errors(), closing(destination.open()) as cache, threadpool_limits(1):
             if not cache.list_photos(labels, method.fingerprint):
                 raise InputError(f"{source}: no photos")
             examined = _examine(cache, method, track)
@@ -66,14 +66,12 @@ def build_corpus(
             for entry in cache.judged() if any(counts[outcome] for outcome in SKIPPED) else ():
                 if entry.outcome in SKIPPED:
                     skipped(entry)
-    except (OSError, sqlite3.Error, UnicodeEncodeError) as error:
+    except (OSError, UnicodeEncodeError) as error:
         raise EigenwatchError(f"{folder}: cannot write the corpus ({_cause(error)})") from error
     return Summary(counts, people, examined, notes)
 
 
 def _cause(error: Exception) -> str:
-    if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-        return "another run is building it"
     if isinstance(error, UnicodeEncodeError):
         return "a name does not fit this locale's file names; set PYTHONUTF8=1"
     return getattr(error, "strerror", None) or str(error)

@@ -1,7 +1,6 @@
 """What a run has learned so far, kept on disk so that memory stays flat and the next run can resume."""
 
 import os
-import sqlite3
 import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -14,19 +13,8 @@ from eigenwatch.common.names import derived_id, name_key
 from eigenwatch.research.archive.labels import LabelledPhoto
 from eigenwatch.research.archive.manifest import LEDGER, ManifestRow
 from eigenwatch.research.corpus.method import CandidateFace
+from eigenwatch.storage.corpus_store import CorpusStore
 
-SAMPLE = 600
-SCHEMA = """
-    PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-    PRAGMA secure_delete = ON;
-    CREATE TABLE IF NOT EXISTS examined (stamp TEXT PRIMARY KEY, faces BLOB, pictures BLOB);
-    CREATE TABLE IF NOT EXISTS written (path TEXT PRIMARY KEY);
-    CREATE TABLE IF NOT EXISTS manifests (checksum TEXT PRIMARY KEY);
-    CREATE TEMP TABLE listed (number INTEGER PRIMARY KEY, key TEXT, person TEXT, file BLOB, stamp TEXT, problem TEXT);
-    CREATE INDEX listed_by_person ON listed (key);
-    CREATE INDEX listed_by_stamp ON listed (stamp);
-    CREATE TEMP TABLE judged (entry BLOB);
-"""
 FACES = msgspec.msgpack.Decoder(list[CandidateFace])
 ENTRY = msgspec.msgpack.Decoder(ManifestRow, dec_hook=lambda _, file: Path(os.fsdecode(file)))
 
@@ -50,99 +38,51 @@ class Waiting:
     """It is its person's only photo."""
 
 
-class RunCache:
-    """Held by one process at a time, and used from one thread."""
+class RunCache(CorpusStore):
+    """The store, in the corpus's own types."""
 
     def __init__(self, folder: Path) -> None:
-        self._database = sqlite3.connect(folder / LEDGER, timeout=0)
-        self._run = self._database.execute
-        self.commit = self._database.commit
-        try:
-            self._database.executescript(SCHEMA)
-        except sqlite3.Error:
-            self._database.close()
-            raise
-
-    def close(self) -> None:
-        self.commit()
-        self._database.close()
+        super().__init__(folder / LEDGER)
 
     def list_photos(self, labels: Iterable[LabelledPhoto], fingerprint: str) -> int:
-        rows = (_listing(label, fingerprint) for label in labels)
-        return self._database.executemany("INSERT INTO listed VALUES (NULL, ?, ?, ?, ?, ?)", rows).rowcount
+        return self.insert_listed(_listing(label, fingerprint) for label in labels)
 
     def waiting(self) -> tuple[int, Iterator[Waiting]]:
         """How many files have yet to be examined, and which."""
-        self._run(
-            """CREATE TEMP TABLE waiting AS SELECT stamp, file, max(photos) = 1 AS alone
-            FROM listed JOIN (SELECT key, count(*) AS photos FROM listed GROUP BY key) USING (key)
-            WHERE problem = '' AND stamp NOT IN (SELECT stamp FROM examined) GROUP BY stamp ORDER BY min(number)"""
-        )
-        (count,) = self._run("SELECT count(*) FROM waiting").fetchone()
-        rows = self._run("SELECT * FROM waiting")
+        count, rows = self.select_waiting()
         return count, (Waiting(stamp, Path(os.fsdecode(file)), bool(alone)) for stamp, file, alone in rows)
 
     def add_examined(self, stamp: str, faces: list[CandidateFace], pictures: list[bytes]) -> None:
-        self._run("INSERT INTO examined VALUES (?, ?, ?)", (stamp, *map(msgspec.msgpack.encode, (faces, pictures))))
+        self.insert_examined(stamp, msgspec.msgpack.encode(faces), msgspec.msgpack.encode(pictures))
 
     def add_unreadable(self, stamp: str, problem: str) -> None:
         """Not remembered, since the cause may be gone by the next run."""
-        self._run("UPDATE listed SET problem = ? WHERE stamp = ?", (storable(problem), stamp))
-
-    def drop_unlisted(self) -> None:
-        self._run("DELETE FROM examined WHERE stamp NOT IN (SELECT stamp FROM listed)")
+        self.set_problem(stamp, storable(problem))
 
     def sample(self) -> tuple[list[Path], list[CandidateFace]]:
         """Some of the photos, and a face each of some people who have several. One source gives one sample."""
-        seen = "FROM listed JOIN examined USING (stamp)"
-        shuffled = f"ORDER BY min(number) * 2654435761 % 4294967296 LIMIT {SAMPLE}"
-        files = self._run(f"SELECT file {seen} GROUP BY number {shuffled}").fetchall()
-        faces = self._run(f"SELECT faces {seen} WHERE length(faces) > 1 GROUP BY key HAVING count(*) > 1 {shuffled}")
-        return [Path(os.fsdecode(file)) for (file,) in files], [FACES.decode(found)[0] for (found,) in faces]
-
-    def people(self) -> dict[str, str]:
-        """Each person's key, and their name as it was first spelled."""
-        rows = self._run("SELECT key, person, min(number) FROM listed GROUP BY key ORDER BY key")
-        return {key: person for key, person, _ in rows}
+        files, faces = self.select_sample()
+        return [Path(os.fsdecode(file)) for file in files], [FACES.decode(found)[0] for found in faces]
 
     def photos(self, key: str) -> list[Listed]:
-        rows = self._run(
-            """SELECT number, person, file, stamp, problem, faces FROM listed LEFT JOIN examined USING (stamp)
-            WHERE key = ? ORDER BY number""",
-            (key,),
-        )
         return [
             Listed(number, person, Path(os.fsdecode(file)), stamp, problem, FACES.decode(faces) if faces else [])
-            for number, person, file, stamp, problem, faces in rows
+            for number, person, file, stamp, problem, faces in self.select_photos(key)
         ]
 
     def picture(self, stamp: str, index: int) -> bytes:
         """A face's crop or, of a photo with no face, a thumbnail."""
-        (pictures,) = self._run("SELECT pictures FROM examined WHERE stamp = ?", (stamp,)).fetchone()
-        return msgspec.msgpack.decode(pictures, type=list[bytes])[index]
+        return msgspec.msgpack.decode(self.select_pictures(stamp), type=list[bytes])[index]
 
     def add_judged(self, entries: Iterable[ManifestRow]) -> None:
         """Commits, so that a crop is on record as ours before it exists."""
         for entry in entries:
-            self._run("INSERT INTO judged VALUES (?)", (msgspec.msgpack.encode(entry, enc_hook=os.fsencode),))
-            if entry.outcome.in_corpus:
-                self._run("INSERT OR IGNORE INTO written VALUES (?)", (entry.crop,))
+            packed = msgspec.msgpack.encode(entry, enc_hook=os.fsencode)
+            self.insert_judged(packed, entry.crop if entry.outcome.in_corpus else None)
         self.commit()
 
     def judged(self) -> Iterator[ManifestRow]:
-        return (ENTRY.decode(entry) for (entry,) in self._run("SELECT entry FROM judged ORDER BY rowid"))
-
-    def take_written(self) -> Iterator[str]:
-        """The crops of earlier runs, which are forgotten once all have been taken."""
-        yield from (path for (path,) in self._run("SELECT path FROM written"))
-        self._run("DELETE FROM written")
-
-    def add_manifest(self, checksum: str) -> None:
-        self._run("INSERT OR IGNORE INTO manifests VALUES (?)", (checksum,))
-        self.commit()
-
-    def wrote_manifest(self, checksum: str) -> bool:
-        return bool(self._run("SELECT 1 FROM manifests WHERE checksum = ?", (checksum,)).fetchone())
+        return map(ENTRY.decode, self.select_judged())
 
 
 def _listing(label: LabelledPhoto, fingerprint: str) -> tuple[str, str, bytes, str, str]:

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from eigenwatch.actions.context import SiteContext
 from eigenwatch.actions.forgetting import drop_buried_from_buffer, forget_overdue
-from eigenwatch.storage.database import batches
+from eigenwatch.storage.database import Connection, batches
 from eigenwatch.storage.models import current_model
 from eigenwatch.storage.people import names_of
 from eigenwatch.storage.tables import samples, tombstones

@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import func, select
 
 from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE, load_settings
@@ -22,6 +22,7 @@ from eigenwatch.storage import tables
 from eigenwatch.storage.audit import log_action
 from eigenwatch.storage.backup_file import Manifest, read_backup
 from eigenwatch.storage.copying import replace_rows, tables_of
+from eigenwatch.storage.database import Connection
 from eigenwatch.storage.models import current_version
 from eigenwatch.storage.state import get_state, set_state
 

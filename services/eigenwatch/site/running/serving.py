@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
+from eigenwatch.common.retrying import Retries
 from eigenwatch.settings import SETTINGS_FILE, Settings, load_settings
 from eigenwatch.settings.folder import site_folder
 from eigenwatch.site.resources import Resources
@@ -17,7 +18,6 @@ from eigenwatch.site.runtime import Runtime
 from eigenwatch.site.weights import BUILT_IN_NOTICE
 
 log = logging.getLogger(__name__)
-LONGEST_PAUSE = 5  # seconds between two tries at starting
 NEED_A_STACK = {"detect", "recognize"}
 
 
@@ -43,21 +43,16 @@ class Serving:
         with contextlib.ExitStack() as stack:
             if "dashboard" not in self._names:
                 stack.callback(open_monitor(self._host or "127.0.0.1", self._port, self._status).close)
-            problem, pause = "", 0.0
-            while not stop.is_set():
-                try:
-                    self._run_once(stop)
-                    break
-                except UnavailableError as error:
-                    if stop.is_set():
-                        log.warning("what was not finished will be done again: %s", error)
-                    elif str(error) != problem:
-                        log.error("waiting to start: %s", problem := str(error))
-                    self._runtime = None
-                    stop.wait(pause := min(pause + 1, LONGEST_PAUSE))
+            try:
+                Retries("start-up").until_done(lambda: self._run_once(stop), stop)
+            except UnavailableError as error:
+                log.warning("what was not finished will be done again: %s", error)
         log.info("stopped")
 
     def _run_once(self, stop: threading.Event) -> None:
+        self._runtime = None
+        if stop.is_set():
+            return
         resources = Resources(self._folder, self._settings)
         resources.may_fall_back = False
         with contextlib.closing(resources.adapters):
