@@ -40,5 +40,5 @@ class Embedding(msgspec.Struct, frozen=True, gc=False):
     traits: Traits
     camera: str = ""
     """Empty for a photo."""
-    strength: float = 1
+    strength: float = 1.0
     """How much of a face the encoder found: about 1 for a clear photo, and 0.6 for a smudge or a covered face."""
