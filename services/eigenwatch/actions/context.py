@@ -1,4 +1,4 @@
-"""Publishing a model in the same transaction as the change that calls for it."""
+"""What every action is given, and the transaction in which it writes, audits and publishes a model."""
 
 import contextlib
 from collections import Counter
@@ -38,7 +38,11 @@ class SiteContext:
     stack: Callable[[], Stack]
     """Called only by changes that need to look at a face."""
     announce: Callable[[int], None]
+    """Tells recognizers the version of a new model."""
+    forget_outside: Callable[[str | None], None]
+    """Clears forgotten people from wherever the site has announced them, or raises. It is given the latest's name."""
     actor: str
+    """For the audit log: `user ID`, `token ID`, `uid N` or `upkeep`."""
 
     @contextlib.contextmanager
     def change(self) -> Iterator["Change"]:
@@ -56,8 +60,9 @@ class Change:
         self.visits = VisitWriter(connection, context.settings.keep.unknown_people)
         self.published: int | None = None
 
-    def audit(self, action: str, *subjects: str) -> None:
-        log_action(self.connection, self._context.actor, action, *subjects)
+    def audit(self, action: str, *subjects: str, detail: str | None = None) -> None:
+        """People appear by id only, so that forgetting need not rewrite the log."""
+        log_action(self.connection, self._context.actor, action, *subjects, detail=detail)
 
     def current(self) -> ModelInfo:
         if (info := current_model(self.connection)) is None:

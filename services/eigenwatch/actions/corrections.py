@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from eigenwatch.actions.buffer_upkeep import drop_unnamed_from_buffer
 from eigenwatch.actions.context import Change, SiteContext
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.errors import InputError
@@ -11,8 +12,7 @@ from eigenwatch.common.types import Embedding
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.messages import Judgement
 from eigenwatch.storage.people import ensure_person, get_person
-from eigenwatch.storage.samples import save_sample
-from eigenwatch.storage.tables import samples
+from eigenwatch.storage.samples import delete_samples, save_sample
 from eigenwatch.storage.visits import StoredVisit, get_visit, visit_crop
 from eigenwatch.vision.features import embed
 from eigenwatch.vision.quality import flaw
@@ -27,14 +27,16 @@ def confirm(context: SiteContext, ids: Sequence[str], *, person: str | None = No
         if not faces and not get_person(connection, person).photos:
             raise InputError("the face is too poor, or no longer kept, to enrol somebody from")
         for visit in [get_visit(connection, id) for id in ids]:
-            connection.execute(samples.delete().where(samples.c.id == visit.id, samples.c.origin != "rejected"))
+            delete_samples(connection, [visit.id], origins=("enrolled", "confirmed", "learned"))
             if visit.id in faces:
                 embedding, crop = faces[visit.id]
                 save_sample(connection, Sample(visit.id, person, embedding, "confirmed"), crop)
                 if visit.person and visit.person != person:
                     save_sample(connection, Sample(visit.id, visit.person, embedding, "rejected"), crop)
             _revise(change, visit, person, "confirmed by an operator")
-        _publish(context, change, "confirm", ids, "an operator named a visit")
+        change.audit("confirm", *ids, detail=f"as {person}")
+        _publish(context, change, "an operator named a visit")
+    drop_unnamed_from_buffer(context)
     return person
 
 
@@ -46,13 +48,15 @@ def reject(context: SiteContext, ids: Sequence[str], person: str | None = None) 
             if not (wrong := person or visit.person or visit.nearest):
                 raise InputError("this visit was not taken for anybody")
             get_person(change.connection, wrong)
-            change.connection.execute(samples.delete().where(samples.c.id == visit.id, samples.c.person == wrong))
+            delete_samples(change.connection, [visit.id], person=wrong)
             if visit.id in faces:
                 embedding, crop = faces[visit.id]
                 save_sample(change.connection, Sample(visit.id, wrong, embedding, "rejected"), crop)
             if visit.person in (None, wrong):
                 _revise(change, visit, None, "an operator said that it is somebody else")
-        _publish(context, change, "reject", ids, "an operator corrected a visit")
+            change.audit("reject", visit.id, detail=f"not {wrong}")
+        _publish(context, change, "an operator corrected a visit")
+    drop_unnamed_from_buffer(context)
 
 
 def dismiss(context: SiteContext, ids: Sequence[str]) -> None:
@@ -60,7 +64,7 @@ def dismiss(context: SiteContext, ids: Sequence[str]) -> None:
     with context.change() as change:
         change.visits.erase([get_visit(change.connection, id).id for id in ids])
         change.audit("dismiss", *ids)
-        if change.connection.execute(samples.delete().where(samples.c.id.in_(ids))).rowcount:
+        if delete_samples(change.connection, ids):
             change.rebuild("correct", "an operator dismissed a visit")
     context.buffer.remove(ids)
 
@@ -85,7 +89,6 @@ def _revise(change: Change, visit: StoredVisit, person: str | None, reason: str)
     change.visits.revise(visit.id, judgement, "operator")
 
 
-def _publish(context: SiteContext, change: Change, action: str, ids: Sequence[str], reason: str) -> None:
+def _publish(context: SiteContext, change: Change, reason: str) -> None:
     change.check_encoder(context.stack().encoder.fingerprint)
-    change.audit(action, *ids)
     change.rebuild("correct", reason)

@@ -1,29 +1,34 @@
-"""All that the site holds about one person, as a zip file."""
+"""Data that leaves the site as a file. Each export is audited."""
 
 import contextlib
+import itertools
 import json
 import zipfile
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import IO
 
-from sqlalchemy import select
-
 from eigenwatch.actions.context import SiteContext
-from eigenwatch.common.codec import unpack
 from eigenwatch.common.errors import NotFoundError
-from eigenwatch.common.types import Embedding
 from eigenwatch.storage.people import get_person
-from eigenwatch.storage.tables import samples
+from eigenwatch.storage.samples import stored_samples
 from eigenwatch.storage.visits import VisitFilter, all_visits, csv_lines, iso_time, visit_crop
 
 
+def export_visits(context: SiteContext, wanted: VisitFilter, limit: int | None = None) -> Iterator[str]:
+    """Lines of CSV, newest first."""
+    with context.change() as change:
+        change.audit("export", "visits", detail=wanted.person and f"of {wanted.person}")
+    return csv_lines(itertools.islice(all_visits(context.database, wanted), limit))
+
+
 def export_person(context: SiteContext, id: str, file: IO[bytes]) -> None:
-    """Faces that they were said not to be are other people's, and are left out."""
+    """All that is held about them, as a zip. Faces that they were said not to be are left out."""
     with context.change() as change:
         person = get_person(change.connection, id)
         change.audit("export", id)
     with context.database.read() as connection:
-        rows = connection.execute(select(samples).where(samples.c.person == id, samples.c.origin != "rejected")).all()
+        rows = [sample for sample in stored_samples(connection, id) if sample.origin != "rejected"]
     visits = list(all_visits(context.database, VisitFilter(person=id)))
     times = {
         key: value and iso_time(value)
@@ -32,7 +37,7 @@ def export_person(context: SiteContext, id: str, file: IO[bytes]) -> None:
     }
     described = [
         {"id": row.id, "origin": row.origin, "created": iso_time(row.created), "file": row.file}
-        | {"vector": unpack(row.embedding, Embedding).vector.tolist()}
+        | {"vector": row.embedding.vector.tolist()}
         for row in rows
     ]
     with zipfile.ZipFile(file, "w") as archive:

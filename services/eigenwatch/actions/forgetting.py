@@ -1,124 +1,137 @@
 """Erasing a person from every store. Each step can be repeated, so an interrupted erasure is finished later."""
 
-import itertools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection
+from typing import NamedTuple
 
-from sqlalchemy import select
-
-from eigenwatch.actions.context import SiteContext
-from eigenwatch.actions.current_model import require_model
-from eigenwatch.common.codec import Picture
-from eigenwatch.common.errors import UnavailableError
-from eigenwatch.common.types import Embedding
-from eigenwatch.learning.evidence import Sample
+from eigenwatch.actions.buffer_upkeep import drop_erased_from_buffer
+from eigenwatch.actions.context import Change, SiteContext
+from eigenwatch.actions.schedule import owe_retrain
+from eigenwatch.actions.traces import unnamed_traces
+from eigenwatch.common.errors import NotFoundError, UnavailableError
 from eigenwatch.storage import tombstones
-from eigenwatch.storage.database import batches
+from eigenwatch.storage.database import Connection, batches
+from eigenwatch.storage.models import current_model
 from eigenwatch.storage.outbox import add_event
-from eigenwatch.storage.people import get_person, names_of
-from eigenwatch.storage.samples import active_samples
-from eigenwatch.storage.tables import crops, outbox, people, samples, visits
-from eigenwatch.storage.tables import tombstones as tombstone_table
-from eigenwatch.storage.visits import visit_crop, visits_by_id
-from eigenwatch.vision.features import embed
+from eigenwatch.storage.people import delete_person, expired_people, names_of
+from eigenwatch.storage.samples import delete_samples, sample_origins
+from eigenwatch.storage.visits import visit_ids_of
 
-RESEMBLANCE = 0.8  # of the naming threshold: erasing a stranger's face costs less than keeping theirs
+BATCH = 2000  # visits erased in one transaction
+BREATHER = 0.11  # seconds between two; a writer that waits for SQLite looks again every 0.1
+
+
+class Erasures(NamedTuple):
+    """Ids. A merge is not among them: a restore undoes it."""
+
+    people: set[str]
+    visits: set[str]
 
 
 def forget(context: SiteContext, person: str) -> None:
+    """If this fails, repeating it finishes the erasure. So does a running site."""
     with context.change() as change:
-        get_person(change.connection, person)
-        tombstones.bury(change.connection, "person", [person], finished=False)
-        change.audit("forget", person)
+        name = names_of(change.connection, [person]).get(person)
+        was_interrupted = person in tombstones.unfinished(change.connection)
+        if name and not was_interrupted:
+            _begin(change, person)
+    finish_erasures(context, name)
+    if not (name or was_interrupted):
+        raise NotFoundError("there is no such person")
+
+
+def finish_erasures(context: SiteContext, name: str | None = None) -> None:
+    """All that have been begun, in the site's stores and outside them. `name` is that of the latest, if known."""
     try:
-        _erase(context, person)
+        _finish_all(context)
     except UnavailableError as error:
         raise UnavailableError(f"the erasure is not finished: {error}. Repeat it; a running site also does") from None
+    context.forget_outside(name)
 
 
 def forget_overdue(context: SiteContext) -> None:
     """Finishes interrupted erasures, and forgets people whose date has come."""
     with context.database.read() as connection:
-        interrupted = tombstones.unfinished(connection)
-        expired = connection.scalars(select(people.c.id).where(people.c.expires <= time.time())).all()
-    for person in interrupted:
-        _erase(context, person)
-    for person in set(expired) - set(interrupted):
-        forget(context, person)
+        is_anybody_due = bool(expired_people(connection, time.time()))
+    if is_anybody_due:
+        with context.change() as change:
+            interrupted = tombstones.unfinished(change.connection)
+            for person in set(expired_people(change.connection, time.time())) - set(interrupted):
+                _begin(change, person, "their consent expired")
+    _finish_all(context)
 
 
-def drop_buried_from_buffer(context: SiteContext) -> None:
-    """Catches faces that were on their way to the buffer when their person or visit was erased."""
-    slots = context.buffer.slots()
+def erasures_of(connection: Connection) -> Erasures:
+    return Erasures(tombstones.erased(connection, "person"), tombstones.erased(connection, "visit"))
+
+
+def repeat_erasures(context: SiteContext, erasures: Erasures) -> int:
+    """Applies a site's erasures to a backup of it. Returns how many people that removed."""
+    with context.change() as change:
+        connection = change.connection
+        known = tombstones.buried(connection, erasures.people)
+        # One who is merged in the backup lives on there under their successor's id.
+        people = {known.get(id) or id for id in erasures.people if id not in known or known[id]}
+        enrolled = names_of(connection, people).keys()
+        tombstones.bury(connection, "person", enrolled, finished=False)
+        tombstones.bury(connection, "person", people - enrolled)
+    forget_overdue(context)
+    with context.change() as change:
+        visits = erasures.visits - tombstones.buried(change.connection, erasures.visits).keys()
+        # Somebody enrolled after the backup may be in its eigenspaces all the same, as a stranger.
+        if (_erase_faces(change, visits) or people - enrolled) and current_model(change.connection):
+            _publish_afresh(change)
+    drop_erased_from_buffer(context)
+    return len(enrolled)
+
+
+def _begin(change: Change, person: str, why: str | None = None) -> None:
+    """From here on no visit is stored under their name, and no retrain publishes until the erasure is finished."""
+    tombstones.bury(change.connection, "person", [person], finished=False)
+    change.audit("forget", person, detail=why)
+
+
+def _finish_all(context: SiteContext) -> None:
     with context.database.read() as connection:
-        found = tombstones.buried(connection, {slot.id for slot in slots} | {slot.group for slot in slots})
-    gone = {id for id, successor in found.items() if successor is None}
-    context.buffer.remove(slot.id for slot in slots if slot.id in gone or slot.group in gone)
-
-
-def _erase(context: SiteContext, person: str) -> None:
-    with context.database.read() as connection:
-        is_enrolled = bool(names_of(connection, [person]))
-    if is_enrolled:
-        _erase_rows(context, person, _their_faces(context, person))
-    drop_buried_from_buffer(context)
+        people = tombstones.unfinished(connection)
+        enrolled = names_of(connection, people)
+    if not people:
+        return
+    for person in enrolled:
+        _erase_rows(context, person)
+    drop_erased_from_buffer(context)
     context.database.scrub()
     with context.database.write() as connection:
-        tombstones.finish(connection, person)
+        for person in people:
+            tombstones.finish(connection, person)
 
 
-def _erase_rows(context: SiteContext, person: str, faces: set[str]) -> None:
+def _erase_rows(context: SiteContext, person: str) -> None:
+    with context.database.read() as connection:
+        named = visit_ids_of(connection, person)
+    for batch in batches([*unnamed_traces(context, person), *named], BATCH):
+        with context.change() as change:
+            _erase_faces(change, batch)
+        if len(batch) == BATCH:
+            time.sleep(BREATHER)  # so that recording gets its turn
     with context.change() as change:
-        execute = change.connection.execute
-        faces |= set(execute(select(visits.c.id).where(visits.c.person == person)).scalars())
-        faces |= set(
-            execute(select(samples.c.id).where(samples.c.person == person, samples.c.origin != "rejected")).scalars()
-        )
-        change.visits.erase(faces)
-        for batch in batches(faces):
-            execute(samples.delete().where(samples.c.id.in_(batch), samples.c.origin.in_(("rejected", "learned"))))
-        execute(people.delete().where(people.c.id == person))
-        execute(visits.update().where(visits.c.nearest == person).values(nearest=None))
-        execute(outbox.update().where(outbox.c.person == person).values(person=None))
-        execute(tombstone_table.update().where(tombstone_table.c.successor == person).values(successor=None))
-        add_event(change.connection, "forgotten", person=person)
-        # Any eigenspace may have been fitted to their unlabelled faces, so none is kept.
-        change.start_afresh("forget", "a person was forgotten", change.current().encoder)
+        connection = change.connection
+        if not names_of(connection, [person]):  # a running site's upkeep has finished first
+            return
+        own = [id for id, origin in sample_origins(connection, person).items() if origin != "rejected"]
+        _erase_faces(change, {*own, *visit_ids_of(connection, person)})
+        delete_person(connection, person)
+        add_event(connection, "forgotten", person=person)
+        _publish_afresh(change)
 
 
-def _their_faces(context: SiteContext, person: str) -> set[str]:
-    """Ids of the faces that look like them, unless they are stored under somebody else's name."""
-    with context.database.read() as connection:
-        known = active_samples(connection)
-        model = require_model(connection, context.settings.false_name_rate).model
-    theirs = [sample.embedding for sample in known if sample.person == person and sample.origin != "rejected"]
-    found: set[str] = set()
-    candidates = _unlabelled(context, known, model.encoder)
-    while chunk := list(itertools.islice(candidates, 2000)):
-        best = [embeddings[0] for _, embeddings in chunk]
-        alike = [model.same_person(embedding, best) for embedding in theirs]
-        for index, ((id, _), match) in enumerate(
-            zip(chunk, model.judge_all([embeddings for _, embeddings in chunk]), strict=True)
-        ):
-            is_close = match.nearest == person and match.score >= RESEMBLANCE * match.threshold
-            if is_close or (not match.named and any(each[index] for each in alike)):
-                found.add(id)
-    with context.database.read() as connection:
-        return found - {visit.id for visit in visits_by_id(connection, found) if visit.person not in (None, person)}
+def _erase_faces(change: Change, ids: Collection[str]) -> int:
+    """The visits, and the samples made from them that no operator vouched for. Returns how many samples."""
+    change.visits.erase(ids)
+    return delete_samples(change.connection, ids, origins=("rejected", "learned"))
 
 
-def _unlabelled(
-    context: SiteContext, known: Sequence[Sample], encoder: str
-) -> Iterator[tuple[str, Sequence[Embedding]]]:
-    buffered = set()
-    for entry in context.buffer.entries():
-        if entry.encoder == encoder:
-            buffered.add(entry.id)
-            yield entry.id, entry.embeddings
-    yield from ((sample.id, [sample.embedding]) for sample in known if sample.origin == "rejected")
-    with context.database.read() as connection:
-        unnamed = select(visits.c.id, visits.c.camera).join(crops).where(crops.c.named.is_(False))
-        for id, camera in connection.execute(unnamed).all():
-            if id not in buffered:
-                jpeg, traits = visit_crop(connection, id)
-                yield id, [embed(context.stack().encoder, Picture(jpeg), traits, camera)]
+def _publish_afresh(change: Change) -> None:
+    """Any eigenspace may have been fitted to the forgotten person's unlabelled faces, so none is kept."""
+    change.start_afresh("forget", "a person was forgotten", change.current().encoder)
+    owe_retrain(change)

@@ -1,13 +1,12 @@
 """Judging buffered visits again with the newest model, so that yesterday's unknown gets its name."""
 
-from sqlalchemy import select
-
+from eigenwatch.actions.buffer_upkeep import drop_unnamed_from_buffer
 from eigenwatch.actions.context import SiteContext
 from eigenwatch.actions.current_model import newest_sound
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.models import current_version
 from eigenwatch.storage.state import get_state, set_state
-from eigenwatch.storage.tables import visits
+from eigenwatch.storage.visits import namings
 
 
 def rejudge(context: SiteContext) -> int:
@@ -20,8 +19,9 @@ def rejudge(context: SiteContext) -> int:
         entries = {entry.id: entry for entry in context.buffer.entries() if entry.encoder == published.model.encoder}
         for batch in batches(entries):
             with context.database.read() as connection:
-                open_to_change = visits.c.id.in_(batch), visits.c.authority != "operator"
-                named = dict(connection.execute(select(visits.c.id, visits.c.person).where(*open_to_change)).all())
+                named = {
+                    id: each.person for id, each in namings(connection, batch).items() if each.authority != "operator"
+                }
             matches = dict(zip(named, published.model.judge_all([entries[id].embeddings for id in named]), strict=True))
             if changed := [id for id in named if matches[id].person != named[id]]:
                 with context.change() as change:
@@ -31,6 +31,7 @@ def rejudge(context: SiteContext) -> int:
                         change.visits.revise(id, published.judgement(matches[id]), "rejudged") for id in changed
                     )
     if version > done:
+        drop_unnamed_from_buffer(context)
         with context.database.write() as connection:
             set_state(connection, "rejudged", version)
     return revised

@@ -8,15 +8,20 @@ from typing import Any
 from eigenwatch.actions.context import Change, SiteContext, sample_counts
 from eigenwatch.actions.current_model import require_model
 from eigenwatch.actions.rollback import ROLLED_BACK_AT
-from eigenwatch.actions.schedule import RETRAINED_AT
+from eigenwatch.actions.schedule import note_retrained
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.learning.retraining import CandidateModel, retrain
-from eigenwatch.storage import tables
 from eigenwatch.storage.buffer import BufferEntry
-from eigenwatch.storage.models import current_version, get_model
+from eigenwatch.storage.models import current_version, get_model, save_refusal
 from eigenwatch.storage.people import names_of
-from eigenwatch.storage.samples import activate_learned, active_samples, save_sample
+from eigenwatch.storage.samples import (
+    Pictured,
+    activate_learned,
+    active_samples,
+    delete_samples,
+    save_samples,
+)
 from eigenwatch.storage.state import get_state, set_state
 from eigenwatch.storage.tombstones import buried, unfinished
 
@@ -45,7 +50,10 @@ class Retrained:
 def run_retrain(
     context: SiteContext, photos: Sequence[tuple[BufferEntry, bytes]] = (), *, scheduled: bool = False
 ) -> Retrained:
-    """`photos` are unlabelled faces to use beside the buffer."""
+    """`photos` are unlabelled faces to use beside the buffer.
+
+    A `scheduled` retrain is one that no operator asked for. It leaves out the visits from before a rollback.
+    """
     for _ in range(ATTEMPTS):
         if outcome := _attempt(context, photos, scheduled):
             return outcome
@@ -67,7 +75,7 @@ def _attempt(context: SiteContext, photos: Sequence[tuple[BufferEntry, bytes]], 
     entries = {id: entry for id, entry in entries.items() if entry.encoder == current.model.encoder and id not in gone}
     if not entries:
         with context.database.write() as connection:
-            set_state(connection, RETRAINED_AT, began)
+            note_retrained(connection, version, began)
         return Retrained(False, version, "there are no unlabelled faces to learn from yet")
     candidate = retrain(
         current.model, samples, [entry.sighting() for entry in entries.values()], settings.false_name_rate
@@ -82,10 +90,9 @@ def _attempt(context: SiteContext, photos: Sequence[tuple[BufferEntry, bytes]], 
             or buried(connection, [s.id for s, _ in new])
         ):
             return None
-        set_state(connection, RETRAINED_AT, began)
+        note_retrained(connection, version, began)
         if not candidate.accepted:
-            refusal = {"against": version, "reason": candidate.reason, "record": candidate.record}
-            connection.execute(tables.refusals.insert().values(created=time.time(), **refusal))
+            save_refusal(connection, version, candidate.reason, candidate.record)
             return Retrained(False, version, candidate.reason, record=candidate.record)
         if not scheduled:
             set_state(connection, ROLLED_BACK_AT, 0)
@@ -108,11 +115,10 @@ def _publish(
     entries: Mapping[str, BufferEntry],
     parent: int,
 ) -> Retrained:
-    connection, samples = change.connection, tables.samples
+    connection = change.connection
     files = {sample.id: entries[sample.id].file if sample.id in entries else None for sample, _ in new}
-    for sample, crop in new:
-        connection.execute(samples.delete().where(samples.c.id == sample.id, samples.c.origin == "learned"))
-        save_sample(connection, sample, crop, files[sample.id])
+    delete_samples(connection, files, origins=["learned"])
+    save_samples(connection, [Pictured(sample, crop, files[sample.id]) for sample, crop in new])
     ids = [sample.id for sample in candidate.learned]
     activate_learned(connection, ids)
     record = candidate.record | sample_counts(active_samples(connection)) | {"added": len(new)}

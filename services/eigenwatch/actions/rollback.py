@@ -2,14 +2,18 @@
 
 import time
 
-from sqlalchemy import select
-
 from eigenwatch.actions.context import Change, SiteContext
 from eigenwatch.common.errors import InputError
-from eigenwatch.storage.models import CorruptModelError, get_model, load_eigenspace, load_model
+from eigenwatch.storage.models import (
+    CorruptModelError,
+    eigenspace_parent,
+    get_model,
+    learned_with,
+    load_eigenspace,
+    load_model,
+)
 from eigenwatch.storage.samples import activate_learned
 from eigenwatch.storage.state import set_state
-from eigenwatch.storage.tables import eigenspaces
 
 ROLLED_BACK_AT = "rolled_back_at"
 
@@ -26,7 +30,7 @@ def roll_back(context: SiteContext, version: int | None = None) -> int:
             activate_learned(connection, [])
             published = change.start_afresh("rollback", "rebuilt from the enrolled photos", change.current().encoder)
         else:
-            learned = connection.scalar(select(eigenspaces.c.learned).where(eigenspaces.c.id == target))
+            learned = learned_with(connection, target)
             if learned is None:
                 raise InputError(f"model {version or target} has been pruned; only its record is kept")
             activate_learned(connection, learned)
@@ -44,7 +48,7 @@ def _undoing(eigenspace: int, target: int) -> str:
 
 def _default_target(change: Change) -> int | None:
     connection, current = change.connection, change.current()
-    parent: int | None = connection.scalar(select(eigenspaces.c.parent).where(eigenspaces.c.id == current.eigenspace))
+    parent = eigenspace_parent(connection, current.eigenspace)
     try:
         load_eigenspace(connection, current.eigenspace)
     except CorruptModelError:

@@ -2,10 +2,13 @@
 
 import time
 
-from eigenwatch.actions.context import SiteContext
+from eigenwatch.actions.context import Change, SiteContext
+from eigenwatch.storage.database import Connection
 from eigenwatch.storage.state import get_state, set_state
 
 REQUESTED_AT = "retrain_requested_at"
+OWED_SINCE = "retrain_owed_since"
+"""The version of a model that was published without the eigenspace, until a retrain follows it."""
 RETRAINED_AT = "retrained_at"
 """When the last finished retrain read its inputs."""
 
@@ -20,3 +23,20 @@ def is_retrain_requested(context: SiteContext) -> bool:
     """True until a retrain that began after the request has finished."""
     with context.database.read() as connection:
         return bool(get_state(connection, REQUESTED_AT, 0) > get_state(connection, RETRAINED_AT, 0))
+
+
+def owe_retrain(change: Change) -> None:
+    """For a change whose model has lost the eigenspace. Unlike a request, the retrain leaves a rollback standing."""
+    set_state(change.connection, OWED_SINCE, change.published)
+
+
+def is_retrain_owed(context: SiteContext) -> bool:
+    with context.database.read() as connection:
+        return bool(get_state(connection, OWED_SINCE, 0))
+
+
+def note_retrained(connection: Connection, version: int, began: float) -> None:
+    """A retrain that started from this model has finished, whether or not it published."""
+    set_state(connection, RETRAINED_AT, began)
+    if 0 < get_state(connection, OWED_SINCE, 0) <= version:
+        set_state(connection, OWED_SINCE, 0)

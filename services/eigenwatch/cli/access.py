@@ -9,7 +9,7 @@ import typer
 
 from eigenwatch.cli import shared
 from eigenwatch.cli.shared import JsonOption, SiteOption
-from eigenwatch.common.errors import InputError, NotFoundError
+from eigenwatch.common.errors import InputError
 
 if TYPE_CHECKING:
     from eigenwatch.site import Site
@@ -25,6 +25,7 @@ class RoleChoice(StrEnum):
 
 
 UserName = Annotated[str, typer.Argument(help="The user's name.")]
+KeepTokensOption = Annotated[bool, typer.Option("--keep-tokens", help="Leave the tokens that they made working.")]
 RoleOption = Annotated[RoleChoice, typer.Option(help="A viewer can look; an admin can also change things.")]
 
 
@@ -36,20 +37,16 @@ def register(app: typer.Typer) -> None:
 @users.command("list")
 def list_users(site: SiteOption = None, as_json: JsonOption = False) -> None:
     """List the dashboard's users."""
-    from eigenwatch.storage import access
-
-    with shared.open_site(site) as opened, opened.resources.database.read() as connection:
-        _show(access.list_users(connection), as_json, "There are no users. `eigenwatch run` prints a link to add one.")
+    with shared.open_site(site) as opened:
+        _show(opened.accounts.users(), as_json, "There are no users. `eigenwatch run` prints a link to add one.")
 
 
 @users.command("add")
 def add_user(name: UserName, role: RoleOption = RoleChoice.viewer, site: SiteOption = None) -> None:
     """Add a user. The password is asked for, or read from standard input."""
-    from eigenwatch.actions import accounts
-
     chosen: Any = role.value
     with shared.open_site(site) as opened:
-        user = accounts.add_user(opened.resources.context, name, chosen, _new_password())
+        user = opened.accounts.add_user(name, _new_password(), chosen)
     shared.say(f"Added the {user.role} {user.name}.")
 
 
@@ -59,31 +56,47 @@ def reset_password(
     site: SiteOption = None,
 ) -> None:
     """Replace a lost password, and sign its user out. It is asked for, or read from standard input."""
-    from eigenwatch.actions import accounts
-
     with shared.open_site(site) as opened:
-        user = _user(opened, name) if name else _only_admin(opened)
-        accounts.set_password(opened.resources.context, user.id, _new_password())
+        user = opened.accounts.user(name) if name else _only_admin(opened)
+        opened.accounts.set_password(user.name, _new_password())
     shared.say(f"{user.name} can sign in with the new password.")
 
 
-@users.command("remove")
-def remove_user(name: UserName, site: SiteOption = None) -> None:
-    """Remove a user, and sign them out."""
-    from eigenwatch.actions import accounts
-
+@users.command()
+def set_role(
+    name: UserName,
+    role: Annotated[RoleChoice, typer.Argument(help="Their new role.")],
+    keep_tokens: KeepTokensOption = False,
+    site: SiteOption = None,
+) -> None:
+    """Change a user's role. An admin who becomes a viewer loses the admin tokens that they made."""
+    chosen: Any = role.value
     with shared.open_site(site) as opened:
-        accounts.remove_user(opened.resources.context, _user(opened, name).id)
-    shared.say(f"Removed {name}.")
+        revoked = opened.accounts.set_role(name, chosen, keep_tokens=keep_tokens)
+    shared.say(f"{name} is now {'an admin' if role is RoleChoice.admin else 'a viewer'}.{_revoked(revoked)}")
+
+
+@users.command()
+def unlock(name: UserName, site: SiteOption = None) -> None:
+    """End a lock-out for too many wrong passwords."""
+    with shared.open_site(site) as opened:
+        opened.accounts.unlock(name)
+    shared.say(f"{name} can try to sign in again.")
+
+
+@users.command("remove")
+def remove_user(name: UserName, keep_tokens: KeepTokensOption = False, site: SiteOption = None) -> None:
+    """Remove a user, sign them out, and revoke the API tokens that they made."""
+    with shared.open_site(site) as opened:
+        revoked = opened.accounts.remove_user(name, keep_tokens=keep_tokens)
+    shared.say(f"Removed {name}.{_revoked(revoked)}")
 
 
 @tokens.command("list")
 def list_tokens(site: SiteOption = None, as_json: JsonOption = False) -> None:
     """List the API tokens."""
-    from eigenwatch.storage import access
-
-    with shared.open_site(site) as opened, opened.resources.database.read() as connection:
-        _show(access.list_tokens(connection), as_json, "There are no tokens. `eigenwatch tokens add NAME` makes one.")
+    with shared.open_site(site) as opened:
+        _show(opened.accounts.tokens(), as_json, "There are no tokens. `eigenwatch tokens add NAME` makes one.")
 
 
 @tokens.command("add")
@@ -94,11 +107,9 @@ def add_token(
     as_json: JsonOption = False,
 ) -> None:
     """Make an API token and print it. It cannot be shown again."""
-    from eigenwatch.actions import accounts
-
     chosen: Any = role.value
     with shared.open_site(site) as opened:
-        token, secret = accounts.add_token(opened.resources.context, name, chosen)
+        token, secret = opened.accounts.add_token(name, chosen)
     if as_json:
         shared.emit(_record(token) | {"token": secret})
     else:
@@ -108,31 +119,17 @@ def add_token(
 @tokens.command("remove")
 def remove_token(name: Annotated[str, typer.Argument(help="The token's name.")], site: SiteOption = None) -> None:
     """Revoke an API token."""
-    from eigenwatch.actions import accounts
-    from eigenwatch.storage.access import token_named
-
     with shared.open_site(site) as opened:
-        with opened.resources.database.read() as connection:
-            if not (token := token_named(connection, name)):
-                raise NotFoundError(f"there is no token named {name!r}")
-        accounts.remove_token(opened.resources.context, token.id)
-    shared.say(f"Revoked {token.name}.")
+        opened.accounts.remove_token(name)
+    shared.say(f"Revoked {name}.")
 
 
-def _user(site: "Site", name: str) -> "Account":
-    from eigenwatch.storage.access import user_named
-
-    with site.resources.database.read() as connection:
-        if not (user := user_named(connection, name)):
-            raise NotFoundError(f"there is no user named {name!r}; `eigenwatch users list` shows them")
-    return user
+def _revoked(revoked: Sequence["Account"]) -> str:
+    return f" Revoked their tokens: {', '.join(token.name for token in revoked)}." if revoked else ""
 
 
 def _only_admin(site: "Site") -> "Account":
-    from eigenwatch.storage.access import list_admins
-
-    with site.resources.database.read() as connection:
-        admins = list_admins(connection)
+    admins = [user for user in site.accounts.users() if user.role == "admin"]
     if not admins:
         raise InputError("there is no admin yet; add one with `eigenwatch users add NAME --role admin`")
     if admins[1:]:

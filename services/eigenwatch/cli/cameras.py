@@ -1,15 +1,15 @@
 """`cameras ...` and `doctor`."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from eigenwatch.cli import shared
 from eigenwatch.cli.shared import JsonOption, SiteOption
+from eigenwatch.common.errors import InputError
 
-app = typer.Typer(help="List, add and remove cameras. A running site follows within a second.", no_args_is_help=True)
+app = typer.Typer(help="List, add, change and remove cameras, even while the site runs.", no_args_is_help=True)
 CameraName = Annotated[str, typer.Argument(help="The camera's name.")]
 
 
@@ -19,8 +19,7 @@ def list_(site: SiteOption = None, as_json: JsonOption = False) -> None:
     from eigenwatch.common.addresses import redacted
 
     with shared.open_site(site) as opened:
-        opened.resources.seed_cameras()
-        cameras = opened.resources.cameras()
+        cameras = opened.cameras()
     shown: list[dict[str, Any]] = [
         c.model_dump() | {"url": c.address, "substream": c.substream and redacted(c.substream)} for c in cameras
     ]
@@ -41,28 +40,33 @@ def add(
     substream: Annotated[str | None, typer.Option(help="The address of its small second stream.")] = None,
     site: SiteOption = None,
 ) -> None:
-    """Add a camera, or change its addresses."""
-    from eigenwatch.settings import Camera, checked
-    from eigenwatch.storage.cameras import save_camera
-
-    camera = checked(Camera, {"name": name, "url": url, "substream": substream}).within(Path.cwd())
+    """Add a camera."""
     with shared.open_site(site) as opened:
-        old = next((each for each in opened.resources.cameras() if each.name == camera.name), camera)
-        with opened.resources.context.change() as change:
-            save_camera(change.connection, camera.model_copy(update={"zones": old.zones, "masks": old.masks}))
-            change.audit("save camera", camera.name)
+        camera = opened.add_camera(name, url, substream=substream)
+    shared.say(f"Saved {camera.name}. `eigenwatch doctor` checks that it answers.")
+
+
+@app.command()
+def change(
+    name: CameraName,
+    url: Annotated[str | None, typer.Option(help="Its new address.")] = None,
+    substream: Annotated[str | None, typer.Option(help="Its small stream's new address. Empty removes it.")] = None,
+    site: SiteOption = None,
+) -> None:
+    """Change a camera's addresses. Whatever is left out stays."""
+    given = {key: value or None for key, value in {"url": url, "substream": substream}.items() if value is not None}
+    if not given:
+        raise InputError("give --url, --substream or both")
+    with shared.open_site(site) as opened:
+        camera = opened.change_camera(name, **given)
     shared.say(f"Saved {camera.name}. `eigenwatch doctor` checks that it answers.")
 
 
 @app.command()
 def remove(name: CameraName, site: SiteOption = None) -> None:
     """Remove a camera. Its visits stay."""
-    from eigenwatch.common.names import clean_name
-    from eigenwatch.storage.cameras import remove_camera
-
-    with shared.open_site(site) as opened, opened.resources.context.change() as change:
-        remove_camera(change.connection, clean_name(name))
-        change.audit("remove camera", clean_name(name))
+    with shared.open_site(site) as opened:
+        opened.remove_camera(name)
     shared.say(f"Removed {name}.")
 
 

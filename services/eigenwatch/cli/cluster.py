@@ -55,10 +55,8 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Write the whole site to one file, while it runs. The file holds faces and passwords."""
-    from eigenwatch.site.backups.backup import back_up
-
     with shared.open_site(site) as opened:
-        contents = back_up(opened.resources, file, overwrite=overwrite)
+        contents = opened.backup(file, overwrite=overwrite)
     if as_json:
         shared.emit({"file": str(file), **asdict(contents)})
     else:
@@ -72,10 +70,8 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Put a backup into this site, all or nothing. People whom it has forgotten stay forgotten."""
-    from eigenwatch.site.backups.restore import restore
-
     with shared.open_site(site) as opened:
-        result = restore(opened.resources, file, replace=replace)
+        result = opened.restore(file, replace=replace)
     if as_json:
         shared.emit({"file": str(file), **asdict(result.contents), "forgotten": result.forgotten})
     else:

@@ -4,13 +4,13 @@ import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from eigenwatch.cli import shared
-from eigenwatch.cli.shared import JsonOption, SiteOption, local_time
-from eigenwatch.common.errors import InputError
+from eigenwatch.cli.shared import JsonOption, SinceOption, SiteOption, UntilOption, local_time
+from eigenwatch.common.errors import ChoiceNeededError, InputError
 
 app = typer.Typer(help="List, change, export and forget enrolled people.", no_args_is_help=True)
 PersonName = Annotated[str, typer.Argument(help="An enrolled person's name.")]
@@ -39,11 +39,10 @@ def list_(site: SiteOption = None, as_json: JsonOption = False) -> None:
 @app.command()
 def show(name: PersonName, site: SiteOption = None, as_json: JsonOption = False) -> None:
     """List a person's samples."""
-    from eigenwatch.storage.samples import samples_of
     from eigenwatch.storage.visits import iso_time
 
-    with shared.open_site(site) as opened, opened.resources.database.read() as connection:
-        samples = samples_of(connection, opened.person(name).id)
+    with shared.open_site(site) as opened:
+        samples = opened.samples(name)
     if as_json:
         for sample in samples:
             shared.emit(asdict(sample) | {"created": iso_time(sample.created)})
@@ -57,30 +56,34 @@ def remove_sample(
     name: PersonName, sample: Annotated[str, typer.Argument(help="An id from `people show`.")], site: SiteOption = None
 ) -> None:
     """Remove one enrolled or learned sample."""
-    from eigenwatch.actions import people
-
     with shared.open_site(site) as opened:
-        people.remove_sample(opened.resources.context, opened.person(name).id, sample)
+        opened.remove_sample(name, sample)
     shared.say("Removed.")
 
 
 @app.command()
 def rename(name: PersonName, new_name: Annotated[str, typer.Argument()], site: SiteOption = None) -> None:
     """Change a person's name."""
-    from eigenwatch.actions import people
-
     with shared.open_site(site) as opened:
-        people.rename(opened.resources.context, opened.person(name).id, new_name)
+        opened.rename(name, new_name)
     shared.say(f"{name} is now {new_name}.")
 
 
 @app.command()
-def merge(name: PersonName, into: PersonName, site: SiteOption = None) -> None:
+def merge(
+    name: PersonName,
+    into: PersonName,
+    consent_of: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose consent and expiry hold afterwards, if they differ.")
+    ] = None,
+    site: SiteOption = None,
+) -> None:
     """Give one person's samples and visits to another, whose name stays."""
-    from eigenwatch.actions import people
-
     with shared.open_site(site) as opened:
-        people.merge(opened.resources.context, opened.person(name).id, opened.person(into).id)
+        try:
+            opened.merge(name, into, consent_of=consent_of)
+        except ChoiceNeededError as error:
+            raise InputError(f"{error}, with --consent-of NAME") from None
     shared.say(f"{name} is merged into {into}.")
 
 
@@ -92,15 +95,12 @@ def consent(
     site: SiteOption = None,
 ) -> None:
     """Record a person's consent, and when it runs out."""
-    from eigenwatch.actions.people import set_consent
-
+    changes: dict[str, Any] = {} if reference is None else {"reference": reference}
+    if expires is not None:
+        changes["expires"] = None if expires == "never" else shared.parse_time(expires)
     with shared.open_site(site) as opened:
-        person = opened.person(name)
-        date = None if expires == "never" else shared.parse_time(expires)
-        until = person.expires if expires is None else date.timestamp() if date else None
-        set_consent(
-            opened.resources.context, person.id, person.consent if reference is None else reference or None, until
-        )
+        person = opened.consent(name, **changes)
+    until = person.expires
     shared.say(
         f"{person.name} will be forgotten at {local_time(until)}." if until else f"{person.name} does not expire."
     )
@@ -153,18 +153,26 @@ def forget(
 
 
 def audit(
+    who: Annotated[str | None, typer.Option(help="The name of a user or a token, even a removed one.")] = None,
+    action: Annotated[str | None, typer.Option(help="Such as enrol, forget or `set role`.")] = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
     limit: Annotated[int, typer.Option(min=1, max=1_000_000, help="How many entries.")] = 100,
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show who enrolled, corrected, exported, forgot and rolled back."""
-    from eigenwatch.storage.audit import audit_log
     from eigenwatch.storage.visits import iso_time
 
-    with shared.open_site(site) as opened, opened.resources.database.read() as connection:
-        entries = audit_log(connection, limit)
+    first, last = shared.parse_bound(since), shared.parse_bound(until)
+    with shared.open_site(site) as opened:
+        entries = opened.audit(limit, who=who, action=action, since=first, until=last)
     if as_json:
         for entry in entries:
             shared.emit(asdict(entry) | {"at": iso_time(entry.at)})
     else:
-        shared.table(("Time", "Who", "Did", "To"), [(local_time(e.at), e.actor, e.action, e.subject) for e in entries])
+        rows = [
+            (local_time(e.at), e.in_words(e.actor), e.action, e.in_words(e.subject), e.in_words(e.detail))
+            for e in entries
+        ]
+        shared.table(("Time", "Who", "Did", "To", "Detail"), rows)

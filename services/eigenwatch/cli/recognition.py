@@ -13,13 +13,21 @@ from eigenwatch.cli.shared import JsonOption, SiteOption, emit, say, table
 def enroll(
     paths: Annotated[list[Path], typer.Argument(help="A folder with a folder per person or, with --name, photos.")],
     name: Annotated[str | None, typer.Option(help="Whose photos these are.")] = None,
+    same_person: Annotated[
+        bool, typer.Option("--same-person", help="Take photos that do not match their others, such as infrared ones.")
+    ] = False,
+    another_person: Annotated[
+        bool, typer.Option("--another-person", help="Enrol somebody else of the same name, as `NAME (2)`.")
+    ] = False,
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Enrol people from photos, and publish a model."""
     with shared.open_site(site) as opened:
         with shared.progress_bar("Enrolling") as progress:
-            result = opened.enroll(*paths, name=name, progress=progress)
+            result = opened.enroll(
+                *paths, name=name, same_person=same_person, another_person=another_person, progress=progress
+            )
         shared.warn_if_built_in(opened)
     for photo in result.photos:
         if as_json:
@@ -30,6 +38,8 @@ def enroll(
             say(f"{photo.file}: not taken: {photo.reason}")
         elif photo.warning:
             say(f"{photo.file}: warning: {photo.warning}")
+    if any(photo.mismatch for photo in result.photos):
+        say("To take such a photo, enrol it with --name NAME and either --same-person or --another-person.")
     if not as_json:
         taken = sum(photo.status == "taken" for photo in result.photos)
         published = f"model {result.model} is published" if result.model else "the model is unchanged"

@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -25,6 +25,10 @@ SiteOption = Annotated[
     typer.Option("--site", metavar="DIR", help="The site's folder. Default: EIGENWATCH_SITE, or your data directory."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
+SinceOption = Annotated[
+    str | None, typer.Option(help="A date, a time such as 2027-01-31T18:30, or a time ago such as 2h.")
+]
+UntilOption = Annotated[str | None, typer.Option(help="As --since. A date includes that whole day.")]
 UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -128,6 +132,16 @@ def parse_time(text: str | None) -> datetime | None:
         raise InputError(
             f"{text!r} is not a time; write 2027-01-31, 2027-01-31T18:30 or 2h for two hours ago"
         ) from None
+
+
+def parse_bound(text: str | None) -> date | None:
+    """As `parse_time`, but a date stays a date, and so stands for the whole day."""
+    if (time := parse_time(text)) and not 1970 <= time.year < 9000:
+        raise InputError(f"{text!r}: the year must be from 1970 to 8999")
+    try:
+        return date.fromisoformat((text or "").strip())
+    except ValueError:
+        return time
 
 
 def local_time(seconds: float | None) -> str | None:

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eigenwatch.cli import shared
-from eigenwatch.cli.shared import JsonOption, SiteOption
+from eigenwatch.cli.shared import JsonOption, SinceOption, SiteOption, UntilOption
 
 if TYPE_CHECKING:
     from eigenwatch.storage.visits import StoredVisit
 
 TABLE_ROWS = 50
-TIME_HELP = "A date, a time such as 2027-01-31T18:30, or a time ago such as 2h."
 
 
 class VerdictChoice(StrEnum):
@@ -27,26 +26,24 @@ def visits(
     person: Annotated[str | None, typer.Option(help="A name.")] = None,
     camera: Annotated[str | None, typer.Option(help="A camera's name.")] = None,
     verdict: Annotated[VerdictChoice | None, typer.Option(help="Only visits with this verdict.")] = None,
-    since: Annotated[str | None, typer.Option(help=TIME_HELP)] = None,
-    until: Annotated[str | None, typer.Option(help=TIME_HELP)] = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
     limit: Annotated[int | None, typer.Option(min=1, help=f"Default: {TABLE_ROWS} in a table, otherwise all.")] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List stored visits, newest first."""
-    from eigenwatch.storage.visits import csv_lines
-
-    first, last = shared.parse_time(since), shared.parse_time(until)
-    kind: Any = verdict and verdict.value
+    wanted: dict[str, Any] = {"person": person, "camera": camera, "verdict": verdict and verdict.value}
+    wanted |= {"since": shared.parse_bound(since), "until": shared.parse_bound(until)}
     with shared.open_site(site) as opened:
-        matching = opened.visits(person=person, camera=camera, verdict=kind, since=first, until=last)
-        found = itertools.islice(matching, limit or (None if as_json or as_csv else TABLE_ROWS))
+        matching = opened.visits(**wanted)
+        found = itertools.islice(matching, limit or (None if as_json else TABLE_ROWS))
         if as_json:
             for visit in found:
                 shared.emit(visit_record(visit))
         elif as_csv:
-            sys.stdout.buffer.writelines(line.encode() for line in csv_lines(found))
+            sys.stdout.buffer.writelines(line.encode() for line in opened.visits_csv(limit, **wanted))
         elif rows := [
             (shared.local_time(v.start), v.end - v.start, v.camera, _who(v), v.score, v.model) for v in found
         ]:

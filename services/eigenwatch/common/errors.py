@@ -13,5 +13,9 @@ class NotFoundError(InputError):
     """No such person, visit, camera or model."""
 
 
+class ChoiceNeededError(InputError):
+    """The request can be read in two ways, and the operator must say which."""
+
+
 class UnavailableError(EigenwatchError):
     """A server or the disk cannot take the work now. Trying again later is safe."""

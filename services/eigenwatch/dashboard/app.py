@@ -4,7 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -12,6 +12,7 @@ from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.feed import EventFeed
 from eigenwatch.dashboard.limits import MOST_PHOTOS
 from eigenwatch.dashboard.lookalikes import Lookalikes
+from eigenwatch.dashboard.parameters import refuse_unknown_parameters
 from eigenwatch.dashboard.problems import EXPECTED, Problem, problem_response
 from eigenwatch.dashboard.routes import (
     access,
@@ -45,6 +46,7 @@ def create_app(backend: Backend) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         responses=REFUSALS,
+        dependencies=[Depends(refuse_unknown_parameters)],
         generate_unique_id_function=lambda route: route.name,
         form_limits={"max_files": MOST_PHOTOS, "max_fields": 10},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},

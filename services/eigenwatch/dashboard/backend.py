@@ -17,8 +17,6 @@ class Backend:
     folder: Path
     notice: Callable[[], str | None]
     """What every page should say about the site, if anything."""
-    forget_outside: Callable[[str | None], None] = lambda name: None
-    """Clears forgotten people from wherever the site has announced them, or raises."""
 
     @property
     def database(self) -> Database:

@@ -1,5 +1,6 @@
 """The limits on a request's size, and on how often requests come."""
 
+import re
 import time
 from collections import OrderedDict
 
@@ -7,7 +8,7 @@ from fastapi import HTTPException, Request
 from starlette.types import Message, Receive
 
 UPLOAD_MEGABYTES, BODY_MEGABYTES = 100, 1
-UPLOADS = ("/api/people", "/api/faces")
+UPLOADS = re.compile(r"/api/(faces|people(/[^/]+/samples)?)")
 MOST_PHOTOS = 100
 ANONYMOUS_PER_SECOND = 20
 BURST_SECONDS = 10
@@ -34,7 +35,7 @@ class RateLimit:
 
 def limited_body(request: Request) -> Receive:
     """Refuses a body by its stated length at once, and otherwise as it passes the limit."""
-    is_upload = request.scope["path"] in UPLOADS
+    is_upload = UPLOADS.fullmatch(request.scope["path"])
     megabytes = UPLOAD_MEGABYTES if is_upload else BODY_MEGABYTES
     too_large = HTTPException(413, f"the {'upload' if is_upload else 'request'} is over the limit of {megabytes} MB")
     room = megabytes * 10**6

@@ -1,11 +1,21 @@
 """The types that requests and answers share."""
 
+import re
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Query, Response
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 Item = TypeVar("Item")
 
@@ -20,12 +30,21 @@ def _plausible(time: datetime) -> datetime:
     return time
 
 
+def _keeping_a_date(value: Any, parse: ValidatorFunctionWrapHandler) -> date:
+    time: datetime = parse(value)
+    return time.date() if re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)) else time
+
+
 Time = Annotated[datetime, BeforeValidator(_from_seconds)]
 GivenTime = Annotated[datetime, AfterValidator(_plausible)]
+Bound = Annotated[
+    GivenTime, WrapValidator(_keeping_a_date), Field(description="A time, or a date, which stands for that whole day.")
+]
 Id = Annotated[str, StringConstraints(pattern=r"^[^\x00]+$", max_length=100)]
 Text = Annotated[str, StringConstraints(max_length=2000)]
 """Whatever stores it applies its own, tighter rules."""
 Limit = Annotated[int, Query(ge=1, le=500, description="The most items to give.")]
+CacheKey = Annotated[str | None, Query(description="Ignored. A new value makes a browser load the picture again.")]
 Number = Annotated[int, Field(ge=0, lt=2**31)]
 # Lists, since tools for OpenAPI stumble over the schema of a tuple.
 BoxList = Annotated[list[float], Field(description="Left, top, width and height, in pixels.")]

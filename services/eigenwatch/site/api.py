@@ -4,36 +4,56 @@ import contextlib
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from types import EllipsisType
+from typing import IO, Any, TypeAlias, TypedDict, Unpack
 
-from eigenwatch.actions import enrolment
+from eigenwatch.actions import corrections, enrolment
+from eigenwatch.actions.audit import NamedAuditEntry, read_audit
+from eigenwatch.actions.cameras import add_camera, change_camera, remove_camera
 from eigenwatch.actions.enrolment import Enrolment, Submission
-from eigenwatch.actions.export import export_person
-from eigenwatch.actions.forgetting import forget, forget_overdue
+from eigenwatch.actions.export import export_person, export_visits
+from eigenwatch.actions.forgetting import finish_erasures, forget, forget_overdue
+from eigenwatch.actions.people import merge, remove_sample, rename, set_consent
 from eigenwatch.actions.reencoding import reencode
 from eigenwatch.actions.rejudging import rejudge
 from eigenwatch.actions.retraining import Retrained, run_retrain
 from eigenwatch.actions.rollback import roll_back
-from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
+from eigenwatch.actions.schedule import is_retrain_owed
+from eigenwatch.common.errors import EigenwatchError, InputError, NotFoundError, UnavailableError
 from eigenwatch.common.names import clean_name
+from eigenwatch.common.periods import period
 from eigenwatch.messages import Verdict
 from eigenwatch.pipeline.record.upkeep import keep_up
 from eigenwatch.settings import Camera, load_settings
 from eigenwatch.settings.folder import site_folder
+from eigenwatch.site.accounts import Accounts
+from eigenwatch.site.backups.backup import Contents, back_up
+from eigenwatch.site.backups.restore import Restored, restore
 from eigenwatch.site.files.identify import identify, judged_batches
-from eigenwatch.site.integrations import forget_outside
 from eigenwatch.site.resources import Resources
 from eigenwatch.site.results import IdentifiedFace, Scan, Skipped
 from eigenwatch.site.running.visit_watch import VisitWatch
 from eigenwatch.storage.models import ModelInfo, list_models
 from eigenwatch.storage.people import Person, list_people, person_named
+from eigenwatch.storage.samples import SampleInfo, samples_of
+from eigenwatch.storage.tombstones import unfinished
 from eigenwatch.storage.visits import StoredVisit, VisitFilter, all_visits
 from eigenwatch.vision.photos import given_files
 from eigenwatch.vision.stack import Stack, built_in_stack
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+
+class VisitFilters(TypedDict, total=False):
+    person: str | None
+    """A name."""
+    camera: str | None
+    verdict: Verdict | None
+    since: date | None
+    until: date | None
+    """A date without a time includes that whole day."""
 
 
 def _ignore(*_: object) -> None:
@@ -51,6 +71,7 @@ class Site:
         self.settings = load_settings(self.folder, settings)
         self.resources = Resources(self.folder, self.settings)
         self._context = self.resources.context
+        self.accounts = Accounts(self._context)
 
     def __enter__(self) -> "Site":
         return self
@@ -66,16 +87,28 @@ class Site:
         return self.resources.stack()
 
     def enroll(
-        self, *paths: PathLike, name: str | None = None, progress: Callable[[float], None] = _ignore
+        self,
+        *paths: PathLike,
+        name: str | None = None,
+        same_person: bool = False,
+        another_person: bool = False,
+        progress: Callable[[float], None] = _ignore,
     ) -> Enrolment:
-        """Folders that have a folder for each person or, with `name`, one person's photos."""
+        """Folders that have a folder for each person or, with `name`, one person's photos.
+
+        A photo that does not match the person's others is refused, unless it is said to be the same person all
+        the same, or another person, who then gets the name with a number.
+        """
+        identity = enrolment.identity_from(same_person, another_person)
+        if another_person and name is None:
+            raise InputError("to enrol another person of the same name, give the name and their photos alone")
         if name is None:
             photos = [photo for path in paths for photo in enrolment.submissions_in(Path(path))]
         else:
             files = given_files(map(Path, paths))
             photos = [Submission(clean_name(name), str(file), file) for file in files]
         done = iter(range(1, len(photos) + 1))
-        result = enrolment.enrol(self._context, photos, lambda: progress(next(done) / len(photos)))
+        result = enrolment.enrol(self._context, photos, lambda: progress(next(done) / len(photos)), identity=identity)
         rejudge(self._context)
         return result
 
@@ -168,39 +201,111 @@ class Site:
         with self.resources.database.read() as connection:
             return person_named(connection, name)
 
-    def visits(
-        self,
-        *,
-        person: str | None = None,
-        camera: str | None = None,
-        verdict: Verdict | None = None,
-        since: datetime | None = None,
-        until: datetime | None = None,
-    ) -> Iterator[StoredVisit]:
-        """Newest first."""
-        id = self.person(person).id if person else None
-        first, last = (time.timestamp() if time else None for time in (since, until))
-        return all_visits(self.resources.database, VisitFilter(id, camera and clean_name(camera), verdict, first, last))
+    def samples(self, name: str) -> list[SampleInfo]:
+        person = self.person(name)
+        with self.resources.database.read() as connection:
+            return samples_of(connection, person.id)
+
+    def remove_sample(self, name: str, sample: str) -> None:
+        remove_sample(self._context, self.person(name).id, sample)
+        rejudge(self._context)
+
+    def rename(self, name: str, new_name: str) -> None:
+        rename(self._context, self.person(name).id, new_name)
+
+    def merge(self, name: str, into: str, *, consent_of: str | None = None) -> None:
+        """Gives one person's samples and visits to another. If their consents differ, say whose is to hold."""
+        chosen = self.person(consent_of).id if consent_of else None
+        merge(self._context, self.person(name).id, self.person(into).id, chosen)
+        rejudge(self._context)
+
+    def consent(
+        self, name: str, *, reference: str | EllipsisType | None = ..., expires: date | EllipsisType | None = ...
+    ) -> Person:
+        """Where a person's consent is recorded, and when to forget them. None removes either; one left out stays."""
+        person = self.person(name)
+        until = person.expires if expires is ... else period(expires, None)[0]
+        set_consent(self._context, person.id, person.consent if reference is ... else reference, until)
+        return self.person(name)
 
     def export(self, name: str, file: IO[bytes]) -> None:
         """Writes all that is held about a person as a zip."""
         export_person(self._context, self.person(name).id, file)
 
     def forget(self, name: str) -> None:
-        """Erases a person from every store, then retrains so that the others lose nothing by it."""
+        """Erases a person from every store. A retrain follows, so that the others lose nothing by it."""
         try:
             person = self.person(name)
-        except InputError:
-            forget_overdue(self._context)  # the name is gone by the time that most erasures can be interrupted
-            forget_outside(self.resources)
+        except NotFoundError:
+            finish_erasures(self._context)  # an interrupted erasure has usually removed the name already
             raise
-        forget(self._context, person.id)
         try:
-            forget_outside(self.resources, person.name)
+            forget(self._context, person.id)
         finally:
-            with contextlib.suppress(EigenwatchError):  # the site's erasure is complete, and the schedule will catch up
-                run_retrain(self._context, scheduled=True)
-                rejudge(self._context)
+            with contextlib.suppress(EigenwatchError):  # the retrain stays owed, and the next `run` does it
+                self._retrain_if_owed()
+
+    def visits(self, **filters: Unpack[VisitFilters]) -> Iterator[StoredVisit]:
+        """Newest first."""
+        return all_visits(self.resources.database, self._visit_filter(**filters))
+
+    def visits_csv(self, limit: int | None = None, **filters: Unpack[VisitFilters]) -> Iterator[str]:
+        """The same, as lines of CSV. The export is audited."""
+        return export_visits(self._context, self._visit_filter(**filters), limit)
+
+    def confirm(self, *visits: str, name: str) -> None:
+        """Says that the visits with these ids are this person, who is enrolled from them if new."""
+        corrections.confirm(self._context, visits, name=name)
+        rejudge(self._context)
+
+    def reject(self, *visits: str, name: str | None = None) -> None:
+        """Says that they are not this person: by default whoever each was named as, or was closest to."""
+        corrections.reject(self._context, visits, self.person(name).id if name else None)
+        rejudge(self._context)
+
+    def dismiss(self, *visits: str) -> None:
+        """Says that they are not faces, and erases them."""
+        corrections.dismiss(self._context, visits)
+        rejudge(self._context)
+
+    def cameras(self) -> list[Camera]:
+        self.resources.seed_cameras()
+        return self.resources.cameras()
+
+    def add_camera(self, name: str, url: str, **fields: Any) -> Camera:
+        """`fields` are any others of a `Camera`. A name that is taken is refused."""
+        self.resources.seed_cameras()
+        return add_camera(self._context, {"name": name, "url": url, **fields}, allow_files=True)
+
+    def change_camera(self, name: str, /, **fields: Any) -> Camera:
+        """The fields that are left out stay."""
+        self.resources.seed_cameras()
+        return change_camera(self._context, name, fields, allow_files=True)
+
+    def remove_camera(self, name: str) -> None:
+        """Its visits stay."""
+        self.resources.seed_cameras()
+        remove_camera(self._context, name)
+
+    def audit(
+        self,
+        limit: int = 100,
+        *,
+        who: str | None = None,
+        action: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+    ) -> list[NamedAuditEntry]:
+        """Newest first. `who` is the name of a user or a token, even a removed one."""
+        return read_audit(self._context, limit, who=who, action=action, since=since, until=until)
+
+    def backup(self, file: PathLike, *, overwrite: bool = False) -> Contents:
+        """Writes the whole site to one file, which holds faces and passwords."""
+        return back_up(self.resources, Path(file), overwrite=overwrite)
+
+    def restore(self, file: PathLike, *, replace: bool = False) -> Restored:
+        """Puts a backup into this site, which must be empty unless `replace` is set."""
+        return restore(self.resources, Path(file), replace=replace)
 
     def install_weights(self, source: PathLike | None = None, *, built_in: bool = False) -> int:
         """Moves the site to a folder of weights, the default ones or the built-in stack. Returns the version."""
@@ -212,3 +317,22 @@ class Site:
                 raise UnavailableError(f"{error}. Fetch the weights elsewhere, and give their folder") from None
             self.resources.adopt(stack)
             return reencode(self._context, stack)
+
+    def _retrain_if_owed(self) -> None:
+        if is_retrain_owed(self._context) and not self.resources.has_retrain_service():
+            with self.resources.database.read() as connection:
+                if unfinished(connection):
+                    return
+            run_retrain(self._context, scheduled=True)
+            rejudge(self._context)
+
+    def _visit_filter(
+        self,
+        person: str | None = None,
+        camera: str | None = None,
+        verdict: Verdict | None = None,
+        since: date | None = None,
+        until: date | None = None,
+    ) -> VisitFilter:
+        id = self.person(person).id if person else None
+        return VisitFilter(id, clean_name(camera) if camera else None, verdict, *period(since, until))

@@ -1,6 +1,5 @@
 """A site's MQTT broker and webhooks. Their libraries are imported only if one is configured."""
 
-import logging
 from collections.abc import Callable
 from functools import partial
 
@@ -8,8 +7,6 @@ from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.settings.notify import Mqtt, Webhook
 from eigenwatch.site.resources import Resources
 from eigenwatch.site.runtime import Runtime
-
-log = logging.getLogger(__name__)
 
 
 def start_notify(resources: Resources, runtime: Runtime) -> None:
@@ -21,29 +18,6 @@ def start_notify(resources: Resources, runtime: Runtime) -> None:
         runtime.background(
             "notify", Notify(resources.database, resources.status_cache, settings, resources.folder, shared=shared).run
         )
-
-
-def forget_outside(resources: Resources, name: str | None = None) -> None:
-    """Clears forgotten people from the broker, whether or not the service is running."""
-    for number, webhook in enumerate(resources.settings.webhooks, 1):
-        if name and name.casefold() in map(str.casefold, webhook.people or ()):
-            log.warning("Their name is still in the `people` of webhook %d in the settings; remove it there.", number)
-    if mqtt := resources.settings.mqtt:
-        from eigenwatch.pipeline.notify.broker import MqttBroker
-        from eigenwatch.pipeline.notify.erasure import erase_traces
-        from eigenwatch.pipeline.notify.topics import site_topics
-
-        try:
-            with MqttBroker(mqtt, resources.folder) as broker:
-                cleared = erase_traces(
-                    broker, resources.database, resources.status_cache, site_topics(resources.database, mqtt)
-                )
-        except EigenwatchError as error:
-            done = "they are erased from the site, but" if name else "nobody of that name is enrolled, and"
-            advice = "Repeat this once that is put right; a running site also finishes it"
-            raise UnavailableError(f"{done} retained MQTT messages could not be cleared: {error}. {advice}") from None
-        if cleared and not name:
-            log.warning("An earlier erasure is now finished: %d retained MQTT messages were cleared.", cleared)
 
 
 def notify_probes(resources: Resources) -> dict[str, Callable[[], str]]:

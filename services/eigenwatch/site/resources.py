@@ -5,6 +5,7 @@ import os
 import stat
 import threading
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from eigenwatch.actions.context import SiteContext
@@ -12,9 +13,11 @@ from eigenwatch.actions.current_model import CurrentModel
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.settings import SETTINGS_FILE, Camera, Settings
 from eigenwatch.site.adapters import open_adapters
+from eigenwatch.site.forgetting_outside import forget_outside
 from eigenwatch.site.weights import Weights
 from eigenwatch.storage.cameras import list_cameras, seed_cameras
 from eigenwatch.storage.models import current_model
+from eigenwatch.storage.status import process_statuses
 from eigenwatch.vision.stack import Stack
 
 FIRST_SETTINGS = """\
@@ -36,7 +39,10 @@ class Resources:
         self.database, self.status_cache = adapters.database, adapters.status_cache
         self.weights = Weights(folder, settings)
         actor = f"uid {os.getuid()}" if hasattr(os, "getuid") else "local user"
-        self.context = SiteContext(self.database, adapters.buffer, settings, self.stack, adapters.announce, actor)
+        outside = partial(forget_outside, folder, settings, adapters)
+        self.context = SiteContext(
+            self.database, adapters.buffer, settings, self.stack, adapters.announce, outside, actor
+        )
         self.may_fall_back = True
         """Whether a new site that cannot get weights may start on the built-in stack."""
         self._stack: Stack | None = None
@@ -81,6 +87,14 @@ class Resources:
     def cameras(self) -> list[Camera]:
         with self.database.read() as connection:
             return list_cameras(connection)
+
+    def has_retrain_service(self) -> bool:
+        """Whether one is running, in any process."""
+        if self.settings.cluster:
+            return any("retrain" in process.services for process in process_statuses(self.status_cache))
+        with contextlib.suppress(EigenwatchError), self.alone():
+            return False
+        return True
 
     @contextlib.contextmanager
     def alone(self) -> Iterator[None]:

@@ -3,12 +3,13 @@
 import hashlib
 import secrets
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from sqlalchemy import Column, Connection, Double, ForeignKey, Index, Table, Text, func, or_, select
+from sqlalchemy import Boolean, Column, Connection, Double, ForeignKey, Index, Table, Text, func, or_, select
 
-from eigenwatch.common.errors import InputError, NotFoundError
+from eigenwatch.common.errors import NotFoundError
 from eigenwatch.common.names import clean_name, name_key
 from eigenwatch.storage.tables import Serial, metadata, required
 
@@ -37,6 +38,16 @@ credentials = Table(
     Column("role", Text),
     required("created", Double),
     Column("expires", Double),
+    Column("creator", Text),  # the user who made a token, directly or through another token
+)
+
+# Users and tokens that are gone. The audit log still needs their names.
+former_accounts = Table(
+    "former_accounts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text),
+    required("revoked", Boolean),  # false if a restore only replaced it, so that another may bring it back
 )
 
 attempts = Table(
@@ -57,6 +68,19 @@ class Account:
     name: str
     role: Role
     created: float
+
+
+@dataclass(frozen=True)
+class Token(Account):
+    creator: str | None
+    """A user's id. None if it was made on the server."""
+
+
+@dataclass(frozen=True)
+class FormerAccount:
+    id: str
+    name: str | None
+    revoked: bool
 
 
 @dataclass(frozen=True)
@@ -87,17 +111,34 @@ def list_admins(connection: Connection) -> list[Account]:
 
 
 def insert_user(connection: Connection, name: str, role: Role, password_hash: str) -> Account:
-    if user_named(connection, name):
-        raise InputError(f"there is already a user named {clean_name(name)!r}")
     user = Account(secrets.token_hex(8), clean_name(name), role, time.time())
     connection.execute(users.insert(), vars(user) | {"name_key": name_key(name), "password": password_hash})
     return user
 
 
-def delete_user(connection: Connection, id: str) -> None:
-    if [get_user(connection, id)] == list_admins(connection):
-        raise InputError("the last admin cannot be removed")
-    connection.execute(users.delete().where(users.c.id == id))
+def update_user(connection: Connection, id: str, **values: str) -> None:
+    connection.execute(users.update().where(users.c.id == id).values(values))
+
+
+def retire(connection: Connection, account: FormerAccount) -> None:
+    """Deletes the user or token, with a user's sign-ins, and keeps its name."""
+    for table in (users, credentials, former_accounts):
+        connection.execute(table.delete().where(table.c.id == account.id))
+    connection.execute(former_accounts.insert(), vars(account))
+
+
+def list_former_accounts(connection: Connection) -> list[FormerAccount]:
+    return [FormerAccount(*row) for row in connection.execute(select(former_accounts))]
+
+
+def account_names(connection: Connection) -> dict[str, str]:
+    """Of users and tokens, past and present, by id."""
+    everyone: list[Account | FormerAccount] = [
+        *list_former_accounts(connection),
+        *list_users(connection),
+        *list_tokens(connection),
+    ]
+    return {account.id: account.name for account in everyone if account.name}
 
 
 def password_hash_of(connection: Connection, user: str) -> str | None:
@@ -105,10 +146,14 @@ def password_hash_of(connection: Connection, user: str) -> str | None:
     return stored
 
 
-def set_password_hash(connection: Connection, user: str, password_hash: str) -> None:
-    """Ends their sign-ins."""
-    connection.execute(users.update().where(users.c.id == user).values(password=password_hash))
-    connection.execute(credentials.delete().where(credentials.c.owner == user))
+def end_sign_ins(connection: Connection, user: str | None, but: Collection[str] = ()) -> None:
+    """Those of a user or, with None, the links that create the first admin."""
+    theirs = credentials.c.kind != "token", credentials.c.owner == user
+    connection.execute(credentials.delete().where(*theirs, credentials.c.id.not_in(but)))
+
+
+def credential_ids(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(credentials.c.id)))
 
 
 def issue(connection: Connection, kind: CredentialKind, seconds: float | None, **facts: str | None) -> tuple[str, str]:
@@ -134,12 +179,12 @@ def revoke(connection: Connection, kind: CredentialKind, id: str) -> bool:
     return bool(deleted.rowcount)
 
 
-def list_tokens(connection: Connection) -> list[Account]:
-    query = select(*credentials.c["id", "name", "role", "created"]).where(credentials.c.kind == "token")
-    return [Account(*row) for row in connection.execute(query.order_by(credentials.c.created))]
+def list_tokens(connection: Connection) -> list[Token]:
+    query = select(*credentials.c["id", "name", "role", "created", "creator"]).where(credentials.c.kind == "token")
+    return [Token(*row) for row in connection.execute(query.order_by(credentials.c.created))]
 
 
-def token_named(connection: Connection, name: str) -> Account | None:
+def token_named(connection: Connection, name: str) -> Token | None:
     return next((token for token in list_tokens(connection) if name_key(token.name) == name_key(name)), None)
 
 

@@ -13,6 +13,7 @@ from eigenwatch.learning.evidence import UnlabelledVisit
 from eigenwatch.settings.learning import Keep
 
 MOST_ENTRIES = 50_000
+NEAR = "near "
 
 
 class BufferEntry(msgspec.Struct, frozen=True, kw_only=True, gc=False):
@@ -36,8 +37,8 @@ class BufferEntry(msgspec.Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def group(self) -> str:
-        """Roughly who it is: an unknown regular keeps resembling the same enrolled person."""
-        return self.person or f"near {self.nearest}"
+        """The person, or for an unknown face the nearest one, which tells regular strangers apart well enough."""
+        return self.person or f"{NEAR}{self.nearest}"
 
     def sighting(self) -> UnlabelledVisit:
         return UnlabelledVisit(self.id, self.embeddings, self.time, self.moving, self.beside)
@@ -49,6 +50,11 @@ class Slot(NamedTuple):
     camera: str
     group: str
     size: int
+
+    @property
+    def is_named_photo(self) -> bool:
+        """A face from a photo has no camera, and no visit that could change its name."""
+        return not self.camera and not self.group.startswith(NEAR)
 
 
 class Buffer(Protocol):
@@ -77,7 +83,7 @@ def trim(buffer: Buffer, keep: Keep) -> None:
 
 
 def _surplus(slots: Sequence[Slot], most_bytes: float) -> Iterator[str]:
-    """Again and again, the oldest visit of the most frequent face on the busiest camera."""
+    """Ids to remove: each time the oldest visit of the most frequent face on the busiest camera."""
     size, count = sum(slot.size for slot in slots), len(slots)
     cameras: dict[str, dict[str, deque[Slot]]] = defaultdict(lambda: defaultdict(deque))
     for slot in slots:
@@ -92,7 +98,7 @@ def _surplus(slots: Sequence[Slot], most_bytes: float) -> Iterator[str]:
 
 
 def _take(heap: list[tuple[int, str]]) -> str:
-    """Of a heap of negated counts: the largest, which loses one."""
+    """The name with the highest count in a heap of negated counts. Its count falls by one."""
     count, name = heap[0]
     heapq.heapreplace(heap, (count + 1, name))
     return name

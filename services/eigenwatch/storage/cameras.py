@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
-from eigenwatch.common.errors import NotFoundError
 from eigenwatch.common.names import derived_id
 from eigenwatch.settings import Camera
 from eigenwatch.storage.state import get_state, set_state
@@ -21,13 +20,12 @@ def camera_names(connection: Connection) -> set[str]:
 
 
 def save_camera(connection: Connection, camera: Camera) -> None:
-    connection.execute(cameras.delete().where(cameras.c.name == camera.name))
+    delete_camera(connection, camera.name)
     connection.execute(cameras.insert().values(name=camera.name, settings=camera.model_dump(mode="json")))
 
 
-def remove_camera(connection: Connection, name: str) -> None:
-    if not connection.execute(cameras.delete().where(cameras.c.name == name)).rowcount:
-        raise NotFoundError(f"there is no camera named {name!r}")
+def delete_camera(connection: Connection, name: str) -> None:
+    connection.execute(cameras.delete().where(cameras.c.name == name))
 
 
 def seed_cameras(connection: Connection, seeds: Sequence[Camera], *, complete: bool) -> None:

@@ -19,6 +19,11 @@ def tables_of(connection: Connection) -> dict[str, Table]:
     return {table.name: table for table in found.sorted_tables if table.name != "alembic_version"}
 
 
+def count_rows(connection: Connection, names: Collection[str]) -> dict[str, int]:
+    counted = [table for name, table in tables_of(connection).items() if name in names]
+    return {table.name: connection.scalar(select(func.count()).select_from(table)) or 0 for table in counted}
+
+
 def replace_rows(source: Connection, target: Connection, names: Iterable[str], emptied: Collection[str] = ()) -> None:
     """Gives these tables of `target` the rows of `source`, or none if in `emptied`. No id is ever used again."""
     wanted, old = set(names), tables_of(source)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Engine, StaticPool, create_engine, event, inspect, text
+from sqlalchemy import URL, Engine, StaticPool, Table, create_engine, event, func, inspect, select, text
 from sqlalchemy import Connection as Connection  # for the layers above, which only pass it on
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
@@ -18,6 +18,8 @@ from eigenwatch.storage import tables
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 BUSY_SECONDS = 30
+SMALL_TABLE = 50_000_000  # bytes; rewriting that much holds other writers up for about a second
+ROW_BYTES = 800  # a row's plain columns and its index entries
 Item = TypeVar("Item")
 
 
@@ -59,9 +61,17 @@ class Database:
             self._migrated(connection)
 
     def scrub(self) -> None:
-        """Leaves no trace of deleted rows in the files, or raises `UnavailableError`."""
+        """Clears deleted rows from the files, or raises `UnavailableError`.
+
+        `secure_delete` has zeroed each row where it lay. A page can also keep a stale copy of a row that once
+        moved out of it, so the small personal tables are written anew.
+        """
+        for table in tables.metadata.tables.values():
+            with self.read() as connection:
+                is_wanted = _is_small_and_personal(connection, table)
+            if is_wanted:
+                self._rewrite(table.name)
         with self._writing, self._translated(), self.engine.connect() as connection:
-            connection.exec_driver_sql("VACUUM")  # pages keep stale copies of rows that once moved
             deadline = time.monotonic() + BUSY_SECONDS
             while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                 if time.monotonic() > deadline:
@@ -70,6 +80,22 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def _rewrite(self, table: str) -> None:
+        with self._writing, self._translated(), self.engine.connect() as connection:
+            try:
+                for statement in (
+                    "PRAGMA foreign_keys=OFF",  # or emptying the table would cascade
+                    "PRAGMA temp_store=MEMORY",
+                    "BEGIN IMMEDIATE",
+                    f"CREATE TEMP TABLE kept AS SELECT * FROM {table}",
+                    f"DELETE FROM {table}",
+                    f"INSERT INTO {table} SELECT * FROM kept",
+                ):
+                    connection.exec_driver_sql(statement)
+                connection.commit()
+            finally:
+                connection.invalidate()  # its settings must not return to the pool
 
     def _begin(self, connection: Connection, *, writing: bool) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
@@ -99,6 +125,13 @@ class Database:
         """Called in the transaction that changed the tables."""
 
 
+def _is_small_and_personal(connection: Connection, table: Table) -> bool:
+    if not (columns := tables.personal_columns(table)):
+        return False
+    with connection.execute(select(*(func.coalesce(func.length(column), 0) for column in columns))) as rows:
+        return all(size < SMALL_TABLE for size in itertools.accumulate(ROW_BYTES + sum(row) for row in rows))
+
+
 def open_sqlite(path: Path) -> Database:
     if not path.exists():
         path.touch(mode=0o600)  # its log takes the same permissions
@@ -110,7 +143,7 @@ def open_sqlite(path: Path) -> Database:
 def scratch_database() -> Database:
     """In memory and on one connection, so for one thread at a time."""
     database = _sqlite("sqlite://", poolclass=StaticPool)
-    needed = [tables.people, tables.visits, tables.crops, tables.outbox, tables.tombstones]
+    needed = [tables.people, tables.visits, tables.crops, tables.embeddings, tables.outbox, tables.tombstones]
     tables.metadata.create_all(database.engine, needed, checkfirst=False)
     return database
 

@@ -87,6 +87,29 @@ def load_eigenspace(connection: Connection, id: int) -> Arrays:
     return _verified(row.arrays if row else None, row.checksum if row else "", id)
 
 
+def eigenspace_parent(connection: Connection, id: int) -> int | None:
+    """The eigenspace that the retrain behind this one started from."""
+    parent: int | None = connection.scalar(select(eigenspaces.c.parent).where(eigenspaces.c.id == id))
+    return parent
+
+
+def learned_with(connection: Connection, eigenspace: int) -> list[str] | None:
+    """Ids of the learned samples that were in use with it. None once it has been pruned."""
+    learned: list[str] | None = connection.scalar(select(eigenspaces.c.learned).where(eigenspaces.c.id == eigenspace))
+    return learned
+
+
+def save_refusal(connection: Connection, against: int, reason: str, record: dict[str, Any]) -> None:
+    connection.execute(refusals.insert().values(created=time.time(), against=against, reason=reason, record=record))
+
+
+def copy_model(connection: Connection, source: int, version: int, kind: ModelKind, reason: str) -> None:
+    row = connection.execute(select(models).where(models.c.version == source)).one()._asdict()
+    connection.execute(
+        models.insert(), row | {"version": version, "kind": kind, "reason": reason, "created": time.time()}
+    )
+
+
 def save_eigenspace(connection: Connection, id: int, parent: int | None, arrays: Arrays, learned: list[str]) -> None:
     data, checksum = _packed(arrays)
     connection.execute(

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, ScalarSelect, func, select
 from eigenwatch.common.errors import NotFoundError
 from eigenwatch.common.names import clean_name, name_key
 from eigenwatch.storage.database import batches
-from eigenwatch.storage.tables import people, samples, visits
+from eigenwatch.storage.tables import former_visits, outbox, people, samples, tombstones, visits
 
 
 @dataclass(frozen=True)
@@ -104,3 +104,33 @@ def ensure_people(connection: Connection, names: Sequence[str]) -> list[str]:
     if rows:
         connection.execute(people.insert(), rows)
     return [ids[key] for key in keys]
+
+
+def rename_person(connection: Connection, id: str, name: str) -> None:
+    connection.execute(people.update().where(people.c.id == id).values(name=clean_name(name), name_key=name_key(name)))
+
+
+def save_consent(connection: Connection, id: str, reference: str | None, expires: float | None) -> None:
+    connection.execute(people.update().where(people.c.id == id).values(consent=reference, expires=expires))
+
+
+def expired_people(connection: Connection, now: float) -> list[str]:
+    return list(connection.scalars(select(people.c.id).where(people.c.expires <= now)))
+
+
+def delete_person(connection: Connection, id: str, successor: str | None = None) -> None:
+    """Whatever refers to them then refers to the successor, or to nobody. Without one their samples go."""
+    columns = [visits.c.nearest, outbox.c.person, tombstones.c.successor]
+    for column in [*columns, samples.c.person, visits.c.person] if successor else columns:
+        connection.execute(column.table.update().where(column == id).values({column: successor}))
+    connection.execute(people.delete().where(people.c.id == id))
+
+
+def note_former_visits(connection: Connection, person: str, ids: Iterable[str]) -> None:
+    """Ties visits to a person by something other than their name on them."""
+    if new := set(ids) - set(former_visit_ids(connection, person)):
+        connection.execute(former_visits.insert(), [{"person": person, "visit": id} for id in new])
+
+
+def former_visit_ids(connection: Connection, person: str) -> list[str]:
+    return list(connection.scalars(select(former_visits.c.visit).where(former_visits.c.person == person)))

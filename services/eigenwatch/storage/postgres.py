@@ -1,4 +1,4 @@
-"""The site's database on PostgreSQL, keeping the promises that SQLite keeps by nature."""
+"""The site's database on PostgreSQL, with one writer at a time as on SQLite."""
 
 import contextlib
 import re
@@ -10,21 +10,21 @@ from typing import Any
 import msgspec
 import psycopg
 from pydantic import SecretStr
-from sqlalchemy import Connection, LargeBinary, create_engine, inspect
+from sqlalchemy import Connection, create_engine, inspect
 from sqlalchemy.exc import DataError, DBAPIError, OperationalError
 
 from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
 from eigenwatch.storage import tables
-from eigenwatch.storage.database import BUSY_SECONDS, Database
+from eigenwatch.storage.database import BUSY_SECONDS, SMALL_TABLE, Database
 from eigenwatch.storage.server_address import ServerAddress
 
 TURN = 0x456967656E  # the advisory lock that writers take, within this database
 FROZEN = 5  # seconds of silence, after which whoever holds others up is disconnected
 LONGEST_STATEMENT = 60  # seconds
-LONGEST_REWRITE = 3600  # seconds for one table
-PERSONAL = {"people": ("name", "name_key", "consent"), "samples": ("file",)}
 
 TAKE_TURN = f"BEGIN; SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_xact_lock({TURN}); RESET lock_timeout"
+SMALL_TABLES = f"""SELECT oid::regclass::text FROM pg_class WHERE relkind = 'r'
+    AND relnamespace = current_schema()::regnamespace AND pg_total_relation_size(oid) < {SMALL_TABLE}"""
 OTHERS = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
 EVICT = f"""SELECT pg_terminate_backend(pid) {OTHERS} AND usename = current_user
     AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '{FROZEN} s'
@@ -35,17 +35,15 @@ EVICT = f"""SELECT pg_terminate_backend(pid) {OTHERS} AND usename = current_user
 class _ImpatientConnection(psycopg.Connection[Any]):
     """A server that has frozen still acknowledges packets, so only a deadline of our own notices."""
 
-    patience: float = LONGEST_STATEMENT
-
     def wait(self, gen: Any, *arguments: Any, **options: Any) -> Any:
         began = time.monotonic()
         try:
-            return super().wait(gen, *arguments, **{"timeout": self.patience, **options})
+            return super().wait(gen, *arguments, **{"timeout": LONGEST_STATEMENT, **options})
         except psycopg.Error:
-            if time.monotonic() - began < self.patience:
+            if time.monotonic() - began < LONGEST_STATEMENT:
                 raise
             self.close()
-            raise psycopg.OperationalError(f"no answer for {self.patience:g} seconds") from None
+            raise psycopg.OperationalError(f"no answer for {LONGEST_STATEMENT} seconds") from None
 
 
 class PostgresDatabase(Database):
@@ -77,15 +75,13 @@ class PostgresDatabase(Database):
                     self._holder = outer
 
     def scrub(self) -> None:
-        """Rewrites every table, once nobody can still see the deleted rows. The write-ahead log is the server's."""
+        """Rewrites the small tables, once nobody can still see the deleted rows. Autovacuum clears the rest."""
         with self._translated(), self.engine.connect() as connection:
             _outlast_snapshots(connection)
             try:
-                driver: Any = connection.connection.driver_connection
-                driver.patience = LONGEST_REWRITE
                 connection.exec_driver_sql(f"SET lock_timeout = '{FROZEN}s'")
-                for name in inspect(connection).get_table_names():
-                    connection.exec_driver_sql(f"VACUUM FULL {connection.dialect.identifier_preparer.quote(name)}")
+                for name in connection.exec_driver_sql(SMALL_TABLES).scalars().all():
+                    connection.exec_driver_sql(f"VACUUM FULL {name}")
             finally:
                 connection.invalidate()
 
@@ -141,14 +137,11 @@ class PostgresDatabase(Database):
                     self._holder[0].execute("SELECT 1", prepare=False)
 
     def _migrated(self, connection: Connection) -> None:
-        """The planner's statistics keep sample values, which no erasure would reach."""
+        """Turns off the planner's statistics on personal columns: they keep values that no erasure would reach."""
         quote = connection.dialect.identifier_preparer.quote
         for table in tables.metadata.tables.keys() & set(inspect(connection).get_table_names()):
-            for column in tables.metadata.tables[table].columns:
-                if isinstance(column.type, LargeBinary) or column.name in PERSONAL.get(table, ()):
-                    connection.exec_driver_sql(
-                        f"ALTER TABLE {quote(table)} ALTER {quote(column.name)} SET STATISTICS 0"
-                    )
+            for column in tables.personal_columns(tables.metadata.tables[table]):
+                connection.exec_driver_sql(f"ALTER TABLE {quote(table)} ALTER {quote(column.name)} SET STATISTICS 0")
 
     def _explained(self, error: Exception) -> Exception:
         cause = getattr(error, "orig", error)

@@ -6,13 +6,12 @@ from typing import Any
 from sqlalchemy import Column, func, select
 
 from eigenwatch.settings.learning import Keep
-from eigenwatch.storage.database import Database
+from eigenwatch.storage.database import ROW_BYTES, Database
 from eigenwatch.storage.tables import audit, crops, eigenspaces, models, outbox, refusals, visits
 
 HOUR, DAY = 3600, 86400
 OUTBOX_SECONDS = 3 * DAY
 MOST_LOG_ROWS = 1_000_000
-ROW_BYTES = 800  # a visit's row with its indexes
 BATCH = 5000  # rows a transaction, so that recording never waits long
 
 

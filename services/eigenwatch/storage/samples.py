@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -26,6 +26,14 @@ class SampleInfo:
     """The photo it came from. Without one, `id` is the visit it came from."""
 
 
+@dataclass(frozen=True)
+class StoredSample(SampleInfo):
+    person: str
+    embedding: Embedding
+    crop: bytes
+    portrait: bytes | None
+
+
 class Pictured(NamedTuple):
     sample: Sample
     crop: bytes
@@ -33,8 +41,8 @@ class Pictured(NamedTuple):
     portrait: bytes | None = None
 
 
-def active_samples(connection: Connection, *conditions: Any) -> list[Sample]:
-    query = select(*samples.c["id", "person", "embedding", "origin"]).where(samples.c.active, *conditions)
+def active_samples(connection: Connection) -> list[Sample]:
+    query = select(*samples.c["id", "person", "embedding", "origin"]).where(samples.c.active)
     rows = connection.execute(query.order_by(samples.c.person, samples.c.id))
     return [Sample(id, person, unpack(embedding, Embedding), origin) for id, person, embedding, origin in rows]
 
@@ -68,8 +76,49 @@ def save_samples(connection: Connection, pictured: Iterable[Pictured]) -> None:
         connection.execute(samples.insert(), rows)
 
 
-def delete_sample(connection: Connection, person: str, id: str) -> bool:
-    return bool(connection.execute(_DELETE, {"person": person, "id": id}).rowcount)
+def stored_samples(connection: Connection, person: str | None = None) -> list[StoredSample]:
+    """One person's or everybody's, in use or not, with their pictures."""
+    query = select(samples).where(samples.c.person == person) if person else select(samples)
+    return [
+        StoredSample(
+            row.id,
+            row.origin,
+            row.created,
+            row.file,
+            row.person,
+            unpack(row.embedding, Embedding),
+            row.crop,
+            row.portrait,
+        )
+        for row in connection.execute(query)
+    ]
+
+
+def sample_origins(connection: Connection, person: str) -> dict[str, Origin]:
+    """By id, in use or not."""
+    return dict(connection.execute(select(*samples.c["id", "origin"]).where(samples.c.person == person)).all())
+
+
+def replace_face(connection: Connection, sample: StoredSample, embedding: Embedding, crop: bytes) -> None:
+    this = samples.update().where(samples.c.person == sample.person, samples.c.id == sample.id)
+    connection.execute(this.values(embedding=pack(embedding), crop=crop))
+
+
+def delete_samples(
+    connection: Connection,
+    ids: Iterable[str] | None = None,
+    *,
+    person: str | None = None,
+    origins: Iterable[Origin] = (),
+) -> int:
+    """Those that meet every condition given. Returns how many."""
+    query = samples.delete()
+    if person is not None:
+        query = query.where(samples.c.person == person)
+    if origins:
+        query = query.where(samples.c.origin.in_(origins))
+    queries = [query] if ids is None else [query.where(samples.c.id.in_(batch)) for batch in batches(ids)]
+    return sum(connection.execute(each).rowcount for each in queries)
 
 
 def activate_learned(connection: Connection, ids: Iterable[str]) -> None:

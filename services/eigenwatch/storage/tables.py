@@ -102,7 +102,7 @@ visits = Table(
     required("beside", JSON),
     required("verdict", Text),
     Column("person", Text),
-    Column("nearest", Text),
+    Column("nearest", Text, index=True),
     required("score", Double),
     required("threshold", Double),
     required("reason", Text),
@@ -110,7 +110,7 @@ visits = Table(
     required("authority", Text),
     required("revision", Integer),
     required("live_revision", Integer),
-    required("stored", Double, index=True),  # when the camera last spoke of it; retention runs on this
+    required("stored", Double, index=True),  # when its latest message was stored; retention runs on this
     Index("visits_by_time", "start", "id"),
     Index("visits_by_person", "person", "start", "id"),
     Index("visits_by_camera", "camera", "start", "id"),
@@ -130,6 +130,24 @@ crops = Table(
     required("traits", LargeBinary),
     required("jpeg", LargeBinary),
     Index("crops_by_age", "named", "stored", "size"),
+    Index("crops_by_naming", "named", "visit"),
+)
+
+# An unnamed visit's embedding, which goes when its picture does. Reading them all does not read the pictures.
+embeddings = Table(
+    "embeddings",
+    metadata,
+    Column("visit", Text, ForeignKey("crops.visit", ondelete="CASCADE"), primary_key=True),
+    required("encoder", Text),
+    required("embedding", LargeBinary),
+)
+
+# The visits that a person had when their last photo was removed.
+former_visits = Table(
+    "former_visits",
+    metadata,
+    Column("person", Text, ForeignKey("people.id", ondelete="CASCADE"), primary_key=True),
+    Column("visit", Text, ForeignKey("visits.id", ondelete="CASCADE"), primary_key=True, index=True),
 )
 
 outbox = Table(
@@ -184,4 +202,14 @@ audit = Table(
     required("actor", Text),
     required("action", Text),
     required("subject", Text),
+    Column("detail", Text),
 )
+
+
+_PERSONAL_TEXT = {"people": ("name", "name_key", "consent"), "samples": ("file",)}
+
+
+def personal_columns(table: Table) -> list[Column[Any]]:
+    """Those that hold a picture, an embedding, a model or a person's name."""
+    named = _PERSONAL_TEXT.get(table.name, ())
+    return [column for column in table.columns if isinstance(column.type, LargeBinary) or column.name in named]

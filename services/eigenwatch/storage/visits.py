@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select, tuple_
 
@@ -54,6 +54,11 @@ class VisitFilter:
     until: float | None = None
 
 
+class Naming(NamedTuple):
+    person: str | None
+    authority: Authority
+
+
 def select_visits(connection: Connection, *conditions: Any, limit: int | None = None) -> list[StoredVisit]:
     """Newest first."""
     name = select(people.c.name).where(people.c.id == visits.c.person).scalar_subquery()
@@ -94,6 +99,17 @@ def all_visits(database: Database, wanted: VisitFilter) -> Iterator[StoredVisit]
 
 def visits_by_id(connection: Connection, ids: Iterable[str]) -> list[StoredVisit]:
     return [visit for batch in batches(ids) for visit in select_visits(connection, visits.c.id.in_(batch))]
+
+
+def visit_ids_of(connection: Connection, person: str) -> list[str]:
+    return list(connection.scalars(select(visits.c.id).where(visits.c.person == person)))
+
+
+def namings(connection: Connection, ids: Iterable[str]) -> dict[str, Naming]:
+    """Of those that are stored. It reads far less than `visits_by_id`."""
+    query = select(*visits.c["id", "person", "authority"])
+    found = (connection.execute(query.where(visits.c.id.in_(batch))) for batch in batches(ids))
+    return {id: Naming(person, authority) for rows in found for id, person, authority in rows}
 
 
 def get_visit(connection: Connection, id: str) -> StoredVisit:

@@ -20,7 +20,12 @@ class AccountView(Shown):
     created: Time
 
 
-class IssuedToken(AccountView):
+class TokenView(AccountView):
+    creator: str | None
+    """The id of the user who made it. Null if it was made on the server."""
+
+
+class IssuedToken(TokenView):
     token: str
     """Given only this once."""
 
@@ -32,6 +37,12 @@ class NewToken(Given):
 
 class NewUser(NewToken):
     password: Text
+
+
+class RoleChange(Given):
+    role: Role
+    keep_tokens: bool = False
+    """Otherwise an admin who becomes a viewer loses the admin tokens that they made."""
 
 
 class NewPassword(Given):
@@ -55,12 +66,24 @@ def reset_password(id: str, given: NewPassword, context: Acting) -> None:
     accounts.set_password(context, id, given.password)
 
 
+@router.patch("/users/{id}", status_code=204)
+def set_role(id: str, given: RoleChange, context: Acting) -> None:
+    accounts.set_role(context, id, given.role, keep_tokens=given.keep_tokens)
+
+
+@router.post("/users/{id}/unlock", status_code=204)
+def unlock_user(id: str, context: Acting) -> None:
+    """Ends a lock-out for too many wrong passwords."""
+    accounts.unlock(context, id)
+
+
 @router.delete("/users/{id}", status_code=204)
-def remove_user(id: str, context: Acting) -> None:
-    accounts.remove_user(context, id)
+def remove_user(id: str, context: Acting, keep_tokens: bool = False) -> None:
+    """Signs the user out and, unless `keep_tokens` is set, revokes the tokens that they made."""
+    accounts.remove_user(context, id, keep_tokens=keep_tokens)
 
 
-@router.get("/tokens", response_model=Page[AccountView])
+@router.get("/tokens", response_model=Page[TokenView])
 def list_tokens(backend: SiteBackend) -> Any:
     with backend.database.read() as connection:
         return {"items": access.list_tokens(connection)}

@@ -1,25 +1,24 @@
 """Cameras: their settings from the database, and their state from the status cache."""
 
-import re
 import time
 from typing import Any, Literal
 
 from fastapi import APIRouter, Response
 from msgspec.structs import asdict
 
-from eigenwatch.common.addresses import HIDDEN, redacted
-from eigenwatch.common.errors import InputError, NotFoundError
+from eigenwatch.actions import cameras as actions
+from eigenwatch.common.addresses import redacted
+from eigenwatch.common.errors import NotFoundError
 from eigenwatch.common.names import derived_id
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.callers import Acting, Caller, SiteBackend
-from eigenwatch.dashboard.shapes import JPEG, Given, Page, PolygonLists, Shown, Text, Time, jpeg
-from eigenwatch.settings import Camera, checked
+from eigenwatch.dashboard.shapes import JPEG, CacheKey, Given, Page, PolygonLists, Shown, Text, Time, jpeg
+from eigenwatch.settings import Camera
 from eigenwatch.storage import cameras, status
 from eigenwatch.storage.audit import audit_log
 from eigenwatch.storage.database import Connection
 
 router = APIRouter(prefix="/api/cameras", tags=["cameras"])
-DEVICE = re.compile(r"webcam:[^/\\]+|(/dev/video)?\d{1,2}")
 
 
 class CameraView(Shown):
@@ -67,34 +66,24 @@ def list_cameras(backend: SiteBackend, caller: Caller) -> Any:
 
 @router.post("", status_code=201)
 def add_camera(given: NewCamera, backend: SiteBackend, context: Acting) -> CameraView:
-    camera = _checked({}, given)
-    with context.change() as change:
-        if camera.name in [each.name for each in cameras.list_cameras(change.connection)]:
-            raise InputError(f"there is already a camera named {camera.name!r}")
-        cameras.save_camera(change.connection, camera)
-        change.audit("save camera", camera.name)
+    camera = actions.add_camera(context, given.model_dump(exclude_unset=True), allow_files=False)
     return _one(backend, derived_id(camera.name))
 
 
 @router.patch("/{id}")
 def change_camera(id: str, given: CameraChange, backend: SiteBackend, context: Acting) -> CameraView:
-    with context.change() as change:
-        camera = _checked(_stored(change.connection, id).model_dump(), given)
-        cameras.save_camera(change.connection, camera)
-        change.audit("save camera", camera.name)
+    actions.change_camera(context, _name_of(backend, id), given.model_dump(exclude_unset=True), allow_files=False)
     return _one(backend, id)
 
 
 @router.delete("/{id}", status_code=204)
-def remove_camera(id: str, context: Acting) -> None:
+def remove_camera(id: str, backend: SiteBackend, context: Acting) -> None:
     """Its visits stay."""
-    with context.change() as change:
-        cameras.remove_camera(change.connection, name := _stored(change.connection, id).name)
-        change.audit("remove camera", name)
+    actions.remove_camera(context, _name_of(backend, id))
 
 
 @router.get("/{id}/picture", **JPEG)
-def camera_picture(id: str, backend: SiteBackend) -> Response:
+def camera_picture(id: str, backend: SiteBackend, at: CacheKey = None) -> Response:
     """A few seconds old."""
     for name in status.camera_statuses(backend.status_cache):
         if derived_id(name) == id and (picture := status.snapshot(backend.status_cache, name)):
@@ -102,29 +91,11 @@ def camera_picture(id: str, backend: SiteBackend) -> Response:
     raise NotFoundError("there is no recent picture from this camera")
 
 
-def _checked(old: dict[str, Any], given: CameraChange) -> Camera:
-    """A stored password is only ever sent to the very address that it was typed with."""
-    changes = given.model_dump(exclude_unset=True)
-    for key in ("url", "substream"):
-        if not (typed := (changes.get(key) or "").strip()):
-            continue
-        if old.get(key) and typed == redacted(old[key]):
-            del changes[key]
-        elif f":{HIDDEN}@" in typed or re.search(rf"={re.escape(HIDDEN)}(&|$)", typed):
-            raise InputError(f"type the password in place of {HIDDEN}; a stored one is not sent to a new address")
-        elif "://" not in typed and not DEVICE.fullmatch(typed):
-            # A dashboard admin need not be somebody who may read the server's files.
-            raise InputError(
-                "the address must start with rtsp:// or http://, or be webcam:0; "
-                "a file can be added only on the server, with `eigenwatch cameras add`"
-            )
-    return checked(Camera, old | changes)
-
-
-def _stored(connection: Connection, id: str) -> Camera:
-    for camera in cameras.list_cameras(connection):
-        if derived_id(camera.name) == id:
-            return camera
+def _name_of(backend: Backend, id: str) -> str:
+    with backend.database.read() as connection:
+        for name in cameras.camera_names(connection):
+            if derived_id(name) == id:
+                return name
     raise NotFoundError("there is no such camera")
 
 
@@ -154,6 +125,4 @@ def _settings(camera: Camera, is_admin: bool) -> dict[str, Any]:
 def _just_removed(connection: Connection) -> set[str]:
     """Their last status is still in the status cache."""
     since = time.time() - 2 * status.LIFETIME
-    return {
-        entry.subject for entry in audit_log(connection, 50) if entry.action == "remove camera" and entry.at > since
-    }
+    return {entry.subject for entry in audit_log(connection, None, action="remove camera", since=since)}

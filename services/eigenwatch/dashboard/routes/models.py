@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 
 from eigenwatch.actions.rollback import roll_back
-from eigenwatch.actions.schedule import is_retrain_requested, request_retrain
+from eigenwatch.actions.schedule import is_retrain_owed, is_retrain_requested, request_retrain
 from eigenwatch.dashboard.callers import Acting, SiteBackend
 from eigenwatch.dashboard.shapes import Given, Limit, Number, Page, Shown, Time, page_of
 from eigenwatch.storage import learning_history, models
@@ -49,7 +49,7 @@ class Rollback(Given):
 
 class Retraining(Shown):
     requested: bool
-    """True until a retrain that began after the last request has finished."""
+    """True until a retrain that began after the last request, or the last forgetting, has finished."""
     available: bool
     """Whether a retrain service is running."""
 
@@ -112,7 +112,9 @@ def list_refusals(backend: SiteBackend, limit: Limit = 50) -> Any:
 @router.get("/retrain")
 def get_retraining(backend: SiteBackend) -> Retraining:
     is_running = any("retrain" in process.services for process in process_statuses(backend.status_cache))
-    return Retraining(requested=is_retrain_requested(backend.context), available=is_running)
+    return Retraining(
+        requested=is_retrain_requested(backend.context) or is_retrain_owed(backend.context), available=is_running
+    )
 
 
 @router.post("/retrain", status_code=202)

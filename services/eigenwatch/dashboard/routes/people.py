@@ -11,16 +11,14 @@ from fastapi.responses import StreamingResponse
 
 from eigenwatch.actions import people
 from eigenwatch.actions.export import export_person
-from eigenwatch.actions.forgetting import forget, forget_overdue
-from eigenwatch.actions.schedule import request_retrain
-from eigenwatch.common.errors import NotFoundError, UnavailableError
+from eigenwatch.actions.forgetting import forget
+from eigenwatch.common.errors import NotFoundError
 from eigenwatch.common.names import file_name, normal_form
 from eigenwatch.dashboard.callers import FOR_ADMINS, Acting, SiteBackend
 from eigenwatch.dashboard.shapes import JPEG, Given, GivenTime, Id, Limit, Page, Shown, Text, Time, jpeg, page_of
 from eigenwatch.learning.evidence import Origin
 from eigenwatch.storage import people as stored
 from eigenwatch.storage.samples import sample_crop, samples_of
-from eigenwatch.storage.tombstones import unfinished
 
 router = APIRouter(prefix="/api/people", tags=["people"])
 
@@ -57,6 +55,8 @@ class Consent(Given):
 class Merger(Given):
     into: Id
     """The person whose name stays."""
+    consent_of: Id | None = None
+    """Whichever of the two has the consent that holds afterwards. If they differ, a merge without it gets 409."""
 
 
 @router.get("", response_model=Page[PersonView])
@@ -84,30 +84,19 @@ def rename_person(id: str, given: Renaming, context: Acting) -> None:
 
 
 @router.delete("/{id}", status_code=204)
-def forget_person(id: str, context: Acting, backend: SiteBackend) -> None:
+def forget_person(id: str, context: Acting) -> None:
     """Erases the person from every store. This cannot be undone. After a 503, send it again to finish."""
-    with context.database.read() as connection:
-        was_interrupted, name = id in unfinished(connection), stored.names_of(connection, [id]).get(id)
-    if was_interrupted:
-        forget_overdue(context)
-    elif name:
-        forget(context, id)
-    else:
-        backend.forget_outside(None)
-        raise NotFoundError("there is no such person")
-    with contextlib.suppress(UnavailableError):  # the site's erasure is complete, and the schedule will catch up
-        request_retrain(context)
-    backend.forget_outside(name)
+    forget(context, id)
 
 
 @router.put("/{id}/consent", status_code=204)
 def set_consent(id: str, given: Consent, context: Acting) -> None:
-    people.set_consent(context, id, given.consent or None, given.expires.timestamp() if given.expires else None)
+    people.set_consent(context, id, given.consent, given.expires.timestamp() if given.expires else None)
 
 
 @router.post("/{id}/merge", status_code=204)
 def merge_person(id: str, given: Merger, context: Acting) -> None:
-    people.merge(context, id, given.into)
+    people.merge(context, id, given.into, given.consent_of)
 
 
 @router.get(

@@ -8,10 +8,11 @@ from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import AfterValidator, Field, model_validator
 
-from eigenwatch.actions import corrections
+from eigenwatch.actions import corrections, export
 from eigenwatch.common.names import normal_form
+from eigenwatch.common.periods import period
 from eigenwatch.dashboard.callers import Acting, SiteBackend
-from eigenwatch.dashboard.shapes import JPEG, Given, GivenTime, Id, Limit, Page, Shown, Text, jpeg, page_of
+from eigenwatch.dashboard.shapes import JPEG, Bound, CacheKey, Given, Id, Limit, Page, Shown, Text, jpeg, page_of
 from eigenwatch.dashboard.visit_view import VisitView, shown_visits
 from eigenwatch.messages import Verdict
 from eigenwatch.storage import visits
@@ -50,11 +51,10 @@ async def _filter(
     person: Annotated[Text | None, Query(description="A person's id.")] = None,
     camera: Annotated[Text | None, Query(description="A camera's name.")] = None,
     verdict: Verdict | None = None,
-    since: GivenTime | None = None,
-    until: GivenTime | None = None,
+    since: Bound | None = None,
+    until: Bound | None = None,
 ) -> VisitFilter:
-    first, last = (time.timestamp() if time else None for time in (since, until))
-    return VisitFilter(person or None, normal_form(camera) if camera else None, verdict, first, last)
+    return VisitFilter(person or None, normal_form(camera) if camera else None, verdict, *period(since, until))
 
 
 Wanted = Annotated[VisitFilter, Depends(_filter)]
@@ -73,12 +73,10 @@ def list_visits(backend: SiteBackend, wanted: Wanted, limit: Limit = 50, after: 
 @router.get(".csv", response_class=StreamingResponse, responses={200: {"content": {"text/csv": {}}}})
 def export_visits(context: Acting, wanted: Wanted) -> StreamingResponse:
     """Every matching visit, newest first."""
-    with context.change() as change:
-        change.audit("export", "visits")
+    lines = export.export_visits(context, wanted)
 
     def chunks() -> Iterator[str]:
         yield "\ufeff"  # or Excel garbles accents
-        lines = visits.csv_lines(visits.all_visits(context.database, wanted))
         while chunk := "".join(itertools.islice(lines, 1000)):
             yield chunk
 
@@ -111,6 +109,6 @@ def get_visit(id: str, backend: SiteBackend) -> VisitView:
 
 
 @router.get("/{id}/picture", **JPEG)
-def visit_picture(id: str, backend: SiteBackend) -> Response:
+def visit_picture(id: str, backend: SiteBackend, revision: CacheKey = None) -> Response:
     with backend.database.read() as connection:
         return jpeg(visits.visit_crop(connection, id)[0])

@@ -7,7 +7,8 @@ from eigenwatch.common import metrics
 from eigenwatch.common.retrying import Retries
 from eigenwatch.messages import Message, Visit
 from eigenwatch.storage.buffer import Buffer, BufferEntry
-from eigenwatch.storage.database import Database
+from eigenwatch.storage.database import Connection, Database
+from eigenwatch.storage.embeddings import delete_embeddings, save_embeddings
 from eigenwatch.storage.visit_writer import VisitWriter
 from eigenwatch.storage.visits import StoredVisit, visits_by_id
 
@@ -24,6 +25,8 @@ class Record:
         with self._database.write() as connection:
             is_news = VisitWriter(connection, self._keep_unknown).record(visit)
             stored = {each.id: each for each in visits_by_id(connection, [visit.id, *visit.beside])}
+            if is_news and visit.id in stored:
+                _keep_embedding(connection, visit, stored[visit.id])
         if is_news and visit.ended:
             metrics.VISITS.labels(visit.camera, visit.judgement.verdict).inc()
         elif is_news:  # an ending is known only after waiting for the face to come back
@@ -50,6 +53,14 @@ class Record:
                 buffer.remove({visit.id, *visit.beside} - stored.keys())
         self._buffer_down_until = time.monotonic() + self._buffering.pause
         return not self._buffering.problem
+
+
+def _keep_embedding(connection: Connection, visit: Visit, settled: StoredVisit) -> None:
+    """Forgetting finds a person's unnamed visits by it."""
+    if visit.embeddings and not settled.person:
+        save_embeddings(connection, visit.encoder, {visit.id: visit.embeddings[0]})
+    elif settled.revision > 1:
+        delete_embeddings(connection, [visit.id])
 
 
 def _entry(visit: Visit, settled: StoredVisit) -> BufferEntry:

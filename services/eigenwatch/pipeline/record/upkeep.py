@@ -2,12 +2,13 @@
 
 import time
 
+from eigenwatch.actions.buffer_upkeep import drop_erased_from_buffer, drop_unnamed_from_buffer
 from eigenwatch.actions.context import SiteContext
-from eigenwatch.actions.forgetting import drop_buried_from_buffer, forget_overdue
+from eigenwatch.actions.forgetting import forget_overdue
 from eigenwatch.storage.buffer import trim
 from eigenwatch.storage.retention import enforce_retention
 
-ABANDONED = 180  # seconds of silence; detect speaks of an open visit every minute
+ABANDONED = 180  # seconds of silence; detect reports an open visit every minute
 
 
 def keep_up(context: SiteContext) -> None:
@@ -16,7 +17,6 @@ def keep_up(context: SiteContext) -> None:
     with context.change() as change:
         change.visits.close_abandoned(time.time() - ABANDONED)
     trim(context.buffer, keep)
-    if not keep.unknown_people:
-        context.buffer.remove([entry.id for entry in context.buffer.entries() if not entry.person])
-    drop_buried_from_buffer(context)
+    drop_unnamed_from_buffer(context)
+    drop_erased_from_buffer(context)
     forget_overdue(context)

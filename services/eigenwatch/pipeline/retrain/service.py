@@ -9,7 +9,7 @@ from collections.abc import Callable
 from eigenwatch.actions.context import SiteContext
 from eigenwatch.actions.rejudging import rejudge
 from eigenwatch.actions.rollback import ROLLED_BACK_AT
-from eigenwatch.actions.schedule import RETRAINED_AT, is_retrain_requested
+from eigenwatch.actions.schedule import RETRAINED_AT, is_retrain_owed, is_retrain_requested
 from eigenwatch.common import metrics
 from eigenwatch.common.retrying import Retries
 from eigenwatch.storage.leases import Lease
@@ -45,7 +45,9 @@ class Retrain:
                         self._lease.release()
 
     def _is_wanted(self) -> bool:
-        return time.monotonic() >= self._failed_until and (is_retrain_requested(self._context) or self._is_due())
+        if time.monotonic() < self._failed_until:
+            return False
+        return is_retrain_requested(self._context) or is_retrain_owed(self._context) or self._is_due()
 
     def _is_due(self) -> bool:
         schedule = self._context.settings.retrain

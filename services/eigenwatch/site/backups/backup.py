@@ -7,17 +7,14 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import func, select
-
 from eigenwatch.common.errors import InputError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE
 from eigenwatch.site.adapters.embedded import DATABASE_FILE
 from eigenwatch.site.resources import Resources
-from eigenwatch.storage import tables
 from eigenwatch.storage.audit import log_action
 from eigenwatch.storage.backup_file import MEMBERS, Manifest, write_backup
 from eigenwatch.storage.buffer import Buffer
-from eigenwatch.storage.copying import replace_rows, tables_of
+from eigenwatch.storage.copying import count_rows, replace_rows, tables_of
 from eigenwatch.storage.database import Database, batches, open_sqlite
 from eigenwatch.storage.models import current_version
 from eigenwatch.storage.sql_buffer import SqlBuffer
@@ -36,10 +33,9 @@ class Contents:
     @classmethod
     def of(cls, database: Database) -> "Contents":
         """Of an embedded site's database."""
-        counted = tables.people, tables.visits, tables.buffer, tables.cameras
         with database.read() as connection:
-            counts = [connection.scalar(select(func.count()).select_from(table)) or 0 for table in counted]
-            return cls(counts[0], counts[1], counts[2], counts[3], current_version(connection))
+            counts = count_rows(connection, ("people", "visits", "buffer", "cameras"))
+            return cls(buffered=counts.pop("buffer"), model=current_version(connection), **counts)
 
 
 def back_up(resources: Resources, target: Path, *, overwrite: bool = False) -> Contents:

@@ -7,28 +7,26 @@ and only then does one transaction put it in the target's place.
 import contextlib
 import shutil
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import func, select
-
+from eigenwatch.actions.accounts import keeping_revocations
+from eigenwatch.actions.forgetting import Erasures, erasures_of, repeat_erasures
 from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE, load_settings
 from eigenwatch.site.backups.backup import Contents, copy_buffer
-from eigenwatch.site.backups.erasures import Erasures, erasures_of, repeat_erasures
 from eigenwatch.site.resources import FIRST_SETTINGS, Resources
-from eigenwatch.storage import tables
-from eigenwatch.storage.audit import log_action
+from eigenwatch.storage.access import list_tokens
+from eigenwatch.storage.audit import append_entries, audit_log, last_logged_at, log_action
 from eigenwatch.storage.backup_file import Manifest, read_backup
-from eigenwatch.storage.copying import replace_rows, tables_of
+from eigenwatch.storage.copying import count_rows, replace_rows, tables_of
 from eigenwatch.storage.database import Connection
-from eigenwatch.storage.models import current_version
+from eigenwatch.storage.models import copy_model, current_version
 from eigenwatch.storage.state import get_state, set_state
 
 SPARE_SETTINGS = "eigenwatch.restored.toml"
-BOOKKEEPING = {"state", "leases", "outbox", "audit", "tombstones", "models", "eigenspaces", "refusals", "attempts"}
-"""Tables that fill without anybody having put anything in the site."""
+CONTENT = ("people", "samples", "visits", "buffer", "cameras", "users")
+"""The tables of what somebody has put in a site. The others fill by themselves, or follow from these."""
 
 
 @dataclass(frozen=True)
@@ -80,11 +78,7 @@ def restore(resources: Resources, source: Path, *, replace: bool = False) -> Res
 
 
 def _refuse_to_destroy(connection: Connection, buffered: int = 0) -> None:
-    counts = {}
-    for name, table in tables_of(connection).items():
-        if name not in BOOKKEEPING:
-            lasting = [table.c.kind == "token"] if name == "credentials" else []  # not the first admin's link
-            counts[name] = connection.scalar(select(func.count()).select_from(table).where(*lasting))
+    counts = count_rows(connection, CONTENT) | {"tokens": len(list_tokens(connection))}
     counts["buffer"] = counts["buffer"] or buffered
     if held := ", ".join(f"{name}: {count}" for name, count in sorted(counts.items()) if count):
         raise EigenwatchError(f"this site is not empty ({held}). Add --replace to erase that and restore the backup")
@@ -96,15 +90,13 @@ def _swap(staged: Resources, resources: Resources, erasures: Erasures, replace: 
             _refuse_to_destroy(target)
         if erasures_of(target) != erasures:
             raise EigenwatchError("somebody was forgotten during the restore, so nothing was changed; repeat it")
-        version, audit = current_version(target), tables.audit
-        later = audit.c.at > (source.scalar(select(func.max(audit.c.at))) or 0)
-        since = target.execute(select(*audit.c["at", "actor", "action", "subject"]).where(later).order_by(audit.c.id))
-        actions = [row._asdict() for row in since]
+        version, backed_up = current_version(target), last_logged_at(source)
+        done_since = [entry for entry in reversed(audit_log(target, None, since=backed_up)) if entry.at > backed_up]
         names = tables_of(source).keys() - {"leases"} - ({"buffer"} if resources.settings.cluster else set())
-        # Whoever follows the outbox would take the backup's history for news.
-        replace_rows(source, target, names, emptied={"outbox"})
-        if actions:
-            target.execute(audit.insert(), actions)
+        with keeping_revocations(target):
+            # The outbox is emptied, or whoever follows it would take the backup's history for news.
+            replace_rows(source, target, names, emptied={"outbox"})
+        append_entries(target, done_since)
         if version:
             _publish_after(target, version)
         log_action(target, resources.context.actor, "restore", f"model {current_version(target)}")
@@ -112,13 +104,10 @@ def _swap(staged: Resources, resources: Resources, erasures: Erasures, replace: 
 
 
 def _publish_after(connection: Connection, version: int) -> None:
-    """A version that this site has never used makes recognizers reload, and a retrain in flight start again."""
-    models = tables.models
-    newest = connection.execute(select(models).order_by(models.c.version.desc()).limit(1)).first()
-    if newest is None:
+    """Copies the backup's model to a version above ours, so that recognizers reload and a retrain starts again."""
+    if not (newest := current_version(connection)):
         raise EigenwatchError("this backup is of a site that had no model yet, so it can only go into a new site")
-    facts = {"kind": "restore", "reason": f"model {newest.version} of a backup", "created": time.time()}
-    connection.execute(models.insert(), newest._asdict() | facts | {"version": max(version, newest.version) + 1})
+    copy_model(connection, newest, max(version, newest) + 1, "restore", f"model {newest} of a backup")
 
 
 def _add_weights(backup: Path, site: Path, undo: contextlib.ExitStack) -> None:

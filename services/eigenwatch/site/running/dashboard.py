@@ -2,12 +2,10 @@
 
 import logging
 import sys
-from functools import partial
 
 from eigenwatch.actions.accounts import first_link
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
-from eigenwatch.site.integrations import forget_outside
 from eigenwatch.site.resources import Resources
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.site.weights import BUILT_IN_NOTICE
@@ -19,9 +17,7 @@ def start_dashboard(resources: Resources, runtime: Runtime) -> None:
     def notice() -> str | None:
         return BUILT_IN_NOTICE if resources.is_built_in() else None
 
-    backend = Backend(
-        resources.context, resources.status_cache, resources.folder, notice, partial(forget_outside, resources)
-    )
+    backend = Backend(resources.context, resources.status_cache, resources.folder, notice)
     server = Server(backend)
     runtime.background("dashboard", server.run)
     log.info("the dashboard is at %s/", server.url)

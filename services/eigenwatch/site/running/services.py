@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from eigenwatch.actions.current_model import CurrentModel
+from eigenwatch.actions.reencoding import embed_unnamed_visits
 from eigenwatch.common import metrics
 from eigenwatch.common.parallel import CORES
 from eigenwatch.pipeline.detect.service import Detect
@@ -26,6 +27,7 @@ SERVICES = ("dashboard", "notify", "retrain", "record", "recognize", "detect", "
 """In the order in which they start: each before whatever feeds it."""
 WORKERS = max(1, CORES // 2)  # of detect and of recognize; decoding takes the other cores
 UPKEEP_SECONDS = 30
+EMBEDDED_AT_ONCE = 100  # stored pictures, which take under two seconds of one core
 
 
 class Services:
@@ -66,6 +68,9 @@ class Services:
         resources = self._resources
         self._current = current = resources.current_model()
         resources.adapters.follow_models(self._runtime, current.refresh)
+        self._runtime.every(
+            "embedding", UPKEEP_SECONDS, partial(embed_unnamed_visits, resources.context, EMBEDDED_AT_ONCE)
+        )
         self._runtime.consume(
             "recognize", "faces", [Recognize(resources.stack().encoder, current) for _ in range(WORKERS)]
         )

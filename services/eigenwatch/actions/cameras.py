@@ -1,0 +1,71 @@
+"""Adding, changing and removing cameras. A running site follows within a second."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from eigenwatch.actions.context import SiteContext
+from eigenwatch.common.addresses import HIDDEN, redacted
+from eigenwatch.common.errors import InputError, NotFoundError
+from eigenwatch.common.names import clean_name
+from eigenwatch.settings import Camera, checked
+from eigenwatch.storage.cameras import camera_names, delete_camera, list_cameras, save_camera
+from eigenwatch.storage.database import Connection
+
+DEVICE = re.compile(r"webcam:[^/\\]+|(/dev/video)?\d{1,2}")
+
+
+def add_camera(context: SiteContext, fields: Mapping[str, Any], *, allow_files: bool) -> Camera:
+    """`allow_files` is for callers who may read the server's files anyway, as a dashboard admin may not."""
+    camera = _updated({}, fields, allow_files)
+    with context.change() as change:
+        if camera.name in camera_names(change.connection):
+            raise InputError(f"there is already a camera named {camera.name!r}; change it, or choose another name")
+        save_camera(change.connection, camera)
+        change.audit("save camera", camera.name, detail="added")
+    return camera
+
+
+def change_camera(context: SiteContext, name: str, fields: Mapping[str, Any], *, allow_files: bool) -> Camera:
+    """Whatever is left out stays. So does an address that is given back as it was shown."""
+    with context.change() as change:
+        old = _camera_named(change.connection, name)
+        camera = _updated(old.model_dump(), {**fields, "name": old.name}, allow_files)
+        save_camera(change.connection, camera)
+        changed = ", ".join(key for key, value in camera if value != getattr(old, key))
+        change.audit("save camera", camera.name, detail=f"changed {changed or 'nothing'}")
+    return camera
+
+
+def remove_camera(context: SiteContext, name: str) -> None:
+    """Its visits stay."""
+    with context.change() as change:
+        camera = _camera_named(change.connection, name)
+        delete_camera(change.connection, camera.name)
+        change.audit("remove camera", camera.name)
+
+
+def _camera_named(connection: Connection, name: str) -> Camera:
+    for camera in list_cameras(connection):
+        if camera.name == clean_name(name):
+            return camera
+    raise NotFoundError(f"there is no camera named {name!r}")
+
+
+def _updated(old: dict[str, Any], fields: Mapping[str, Any], allow_files: bool) -> Camera:
+    """A stored password is only ever sent to the very address that it was typed with."""
+    changes = dict(fields)
+    for key in ("url", "substream"):
+        if not (typed := (changes.get(key) or "").strip()):
+            continue
+        if old.get(key) and typed == redacted(old[key]):
+            del changes[key]
+        elif f":{HIDDEN}@" in typed or re.search(rf"={re.escape(HIDDEN)}(&|$)", typed):
+            raise InputError(f"type the password in place of {HIDDEN}; a stored one is not sent to a new address")
+        elif not (allow_files or "://" in typed or DEVICE.fullmatch(typed)):
+            raise InputError(
+                "the address must start with rtsp:// or http://, or be webcam:0; "
+                "a file can be added only on the server, with `eigenwatch cameras add`"
+            )
+    return checked(Camera, old | changes).within(Path.cwd())
