@@ -29,6 +29,7 @@ def plan(args: argparse.Namespace) -> dict[str, list[list[object]]]:
         "commands": [[weights, faces, "--video", video, *peer, "--cluster"]],
         "retrain_scale": [[]],
         "api": [["--visits", visits, *where] for where in ([], ["--cluster"]) for visits in (100_000, 1_000_000)],
+        "forgetting": [[], ["--cluster"]],
         "naming": [[faces, weights], *([folder, "--cases", "day, 10 people"] for folder in args.sessions)],
         "corpus": [
             ["speed", faces, weights, *peer],

@@ -29,5 +29,5 @@ export const api = {
   post: (path, body) => call("POST", address(path), body),
   put: (path, body) => call("PUT", address(path), body),
   patch: (path, body) => call("PATCH", address(path), body),
-  delete: (path) => call("DELETE", address(path)),
+  delete: (path, query) => call("DELETE", address(path, query)),
 };

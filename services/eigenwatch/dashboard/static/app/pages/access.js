@@ -7,10 +7,16 @@ import { session, signOut } from "../session.js";
 
 const COLUMNS = ["Name", "Role", "Added", ""];
 const nameField = (hint) => field("Name", { name: "name", required: true, maxlength: 100 }, hint);
-const roleField = () =>
-  select("Role", "role", [
-    ["viewer", "Viewer: can look"],
-    ["admin", "Admin: can change and erase"],
+const ROLES = [
+  ["viewer", "Viewer: can look"],
+  ["admin", "Admin: can change and erase"],
+];
+const roleField = (chosen) => select("Role", "role", ROLES, chosen);
+const tokensField = (label, tokens) =>
+  tokens.length > 0 &&
+  select(`${label}: ${tokens.map(({ name }) => name).join(", ")}`, "keep_tokens", [
+    ["false", "Revoke them"],
+    ["true", "Keep them working"],
   ]);
 const passwordField = (label) =>
   field(
@@ -32,13 +38,16 @@ export async function accessPage({ reload }) {
   const [users, tokens] = await Promise.all([api.get("users"), api.get("tokens")]);
   const tool = (label, dialog, look = "") => button(label, async () => (await dialog()) && reload(), `.small${look}`);
   const cells = (account, ...tools) => [account.name, account.role, day(account.created), actions(tools)];
+  const madeBy = (user) => tokens.items.filter(({ creator }) => creator === user.id);
   const userCells = (user) =>
     user.id === session.user
       ? cells(user, h("small", {}, "This is you"))
       : cells(
           user,
           tool("Reset password", () => resetPassword(user)),
-          tool("Remove", () => removeUser(user), ".danger"),
+          tool("Change role", () => changeRole(user, madeBy(user))),
+          tool("Unlock", () => unlock(user)),
+          tool("Remove", () => removeUser(user, madeBy(user)), ".danger"),
         );
   const tokenTable = table(
     COLUMNS,
@@ -96,8 +105,33 @@ const resetPassword = (user) =>
     action: (values) => api.put(`users/${user.id}/password`, values),
   });
 
-const removeUser = (user) =>
-  confirmThat(`Remove ${user.name}?`, "They are signed out at once.", "Remove", () => api.delete(`users/${user.id}`));
+const changeRole = (user, tokens) =>
+  ask({
+    title: `Role of ${user.name}`,
+    body: [
+      roleField(user.role),
+      user.role === "admin" &&
+        tokensField(
+          "If they become a viewer, the admin tokens that they made",
+          tokens.filter(({ role }) => role === "admin"),
+        ),
+    ],
+    submit: "Save",
+    action: ({ role, keep_tokens }) => api.patch(`users/${user.id}`, { role, keep_tokens: keep_tokens === "true" }),
+  });
+
+const unlock = (user) =>
+  api.post(`users/${user.id}/unlock`).then(() => toast(`${user.name} can try to sign in again.`));
+
+const removeUser = (user, tokens) =>
+  ask({
+    title: `Remove ${user.name}?`,
+    body: [h("p", {}, "They are signed out at once."), tokensField("The API tokens that they made", tokens)],
+    submit: "Remove",
+    action: (values) => api.delete(`users/${user.id}`, values),
+    isDangerous: true,
+  });
+
 const revoke = (token) =>
   confirmThat(`Revoke ${token.name}?`, "Whatever uses it stops working.", "Revoke", () =>
     api.delete(`tokens/${token.id}`),

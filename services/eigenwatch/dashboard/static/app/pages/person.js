@@ -1,5 +1,5 @@
 import { address, api } from "../../public/api.js";
-import { h } from "../dom.js";
+import { h, show } from "../dom.js";
 import { ago, day, localInput, moment } from "../format.js";
 import { actions, button, chip, facts, field, heading, link, section, select, toast } from "../parts/basics.js";
 import { ask, confirmThat } from "../parts/dialog.js";
@@ -37,7 +37,7 @@ export async function personPage({ id, reload }) {
         link("Visits", `#/visits?person=${id}`),
         change("Rename", rename),
         change("Merge", merge),
-        change("Add photos", ({ name }) => enrol(name), ".primary"),
+        change("Add photos", enrol, ".primary"),
       ),
     ),
     h(
@@ -98,21 +98,42 @@ const rename = (person) =>
     action: ({ name }) => api.patch(`people/${person.id}`, { name }),
   });
 
-async function merge(person) {
-  const others = (await allPeople()).filter(({ id }) => id !== person.id).map(({ id, name }) => [id, name]);
-  if (!others.length) throw new Error("There is nobody else to merge with.");
-  const choice = select("They are the same person as", "into", [["", "Choose…"], ...others]);
+const terms = ({ name, consent, expires }) =>
+  `${name}’s${consent ? ` (${consent})` : ""}: ${expires ? `forgotten on ${day(expires)}` : "no expiry"}`;
+
+function requiredChoice(label, name, options) {
+  const choice = select(label, name, [["", "Choose…"], ...options]);
   choice.control.required = true;
+  return choice;
+}
+
+async function merge(person) {
+  const others = (await allPeople()).filter(({ id }) => id !== person.id);
+  if (!others.length) throw new Error("There is nobody else to merge with.");
+  const choice = requiredChoice(
+    "They are the same person as",
+    "into",
+    others.map(({ id, name }) => [id, name]),
+  );
+  const consents = h("div");
+  choice.addEventListener("change", () => {
+    const other = others.find(({ id }) => id === choice.control.value) ?? person;
+    const references = new Set([person.consent, other.consent].filter(Boolean));
+    const options = [other, person].map((each) => [each.id, terms(each)]);
+    const differ = other.expires !== person.expires || references.size > 1;
+    show(consents, differ && requiredChoice("Their consents differ. Which is to hold?", "consent_of", options));
+  });
   await ask({
     title: `Merge ${person.name}`,
     body: [
       choice,
+      consents,
       h("p.soft", {}, "Their samples and visits move to that person, whose name stays. This cannot be undone."),
     ],
     submit: "Merge",
-    action: async ({ into }) => {
-      await api.post(`people/${person.id}/merge`, { into });
-      location.replace(`#/people/${into}`);
+    action: async (values) => {
+      await api.post(`people/${person.id}/merge`, values);
+      location.replace(`#/people/${values.into}`);
     },
   });
 }

@@ -1,9 +1,9 @@
-// Enrolling from photos, asking which face is meant when there are several.
+// Enrolling from photos, asking which face is meant when there are several, and who it is when it does not match.
 
 import { api } from "../../public/api.js";
 import { h } from "../dom.js";
 import { count, sentence } from "../format.js";
-import { field, toast } from "./basics.js";
+import { actions, button, field, toast } from "./basics.js";
 import { ask } from "./dialog.js";
 import { face } from "./face.js";
 
@@ -43,12 +43,45 @@ async function chooseFace(photo, name) {
   return chosen.index;
 }
 
-async function enrolAll(name, photos, progress) {
+/** Resolves to the field that says who is in a photo that does not match the person's others. */
+async function askWho(photo, name, isNewName) {
+  const chosen = await ask({
+    title: `Is this the same ${name}?`,
+    body: (finish) => [
+      h(
+        "p.soft",
+        {},
+        `${photo.name} does not match their other photos. That can happen in infrared, or with a photo from years ago.`,
+      ),
+      actions(
+        button("Same person", () => finish({ same_person: true })),
+        isNewName && button("Another person", () => finish({ another_person: true })),
+      ),
+    ],
+  });
+  if (!chosen) throw new Error("It does not match their other photos, and was left out.");
+  return chosen;
+}
+
+/** `person` has a name, and an id once it is known whose photos these are. */
+async function enrolOne(person, photo) {
+  const face = await chooseFace(photo, person.name);
+  const send = (said) =>
+    person.id
+      ? api.post(`people/${person.id}/samples`, formData({ photo, face, ...said }))
+      : api.post("people", formData({ name: person.name, photo, face, ...said }));
+  return send({}).catch(async (error) => {
+    if (error.status !== 409 || !error.message.includes("same person")) throw error;
+    return send(await askWho(photo, person.name, !person.id));
+  });
+}
+
+async function enrolAll({ id, name }, photos, progress) {
   const result = { person: null, taken: 0, notes: [] };
   for (const [index, photo] of photos.entries()) {
     progress.textContent = `Looking at photo ${index + 1} of ${photos.length}…`;
     try {
-      const answer = await api.post("people", formData({ name, photo, face: await chooseFace(photo, name) }));
+      const answer = await enrolOne({ id: result.person ?? id, name }, photo);
       const [{ status, warning }] = answer.photos;
       result.person = answer.person;
       result.taken += status === "taken";
@@ -63,8 +96,8 @@ async function enrolAll(name, photos, progress) {
   return result;
 }
 
-/** Adds photos to the person with this name, or asks for one. Resolves to the person's id, or to false. */
-export async function enrol(knownName) {
+/** Adds photos to this person, or asks for a name. Resolves to the person's id, or to false. */
+export async function enrol(person) {
   const photos = field(
     "Photos",
     { type: "file", accept: "image/*,.heic,.heif", multiple: true, required: true },
@@ -72,10 +105,10 @@ export async function enrol(knownName) {
   );
   const progress = h("small", { role: "status" });
   const result = await ask({
-    title: knownName ? `Add photos of ${knownName}` : "Enrol a person",
-    body: [!knownName && field("Name", { name: "name", required: true, maxlength: 100 }), photos, progress],
+    title: person ? `Add photos of ${person.name}` : "Enrol a person",
+    body: [!person && field("Name", { name: "name", required: true, maxlength: 100 }), photos, progress],
     submit: "Enrol",
-    action: ({ name }) => enrolAll(knownName ?? name, [...photos.control.files], progress),
+    action: ({ name }) => enrolAll(person ?? { name }, [...photos.control.files], progress),
   });
   if (!result) return false;
   const outcome = `${count(result.taken, "photo")} enrolled`;
