@@ -51,7 +51,7 @@ def encoded(stack: Stack, face: Face, portrait: bytes | None = None) -> PhotoFac
 
 
 def dominant(photo: Photo, faces: Sequence[Face]) -> Face | None:
-    """Whoever a photo is of is large and whole. Being in the middle of a row of people is no sign."""
+    """The face that is much larger than the others, if any. Position is ignored: a group photo has a middle too."""
 
     def weight(face: Face) -> float:
         return face.box[2] * face.box[3] * (0.4 if _is_cut_off(photo, face.box) else 1)

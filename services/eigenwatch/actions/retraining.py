@@ -78,7 +78,7 @@ def _attempt(context: SiteContext, photos: Sequence[tuple[BufferEntry, bytes]], 
             note_retrained(connection, version, began)
         return Retrained(False, version, "there are no unlabelled faces to learn from yet")
     candidate = retrain(
-        current.model, samples, [entry.sighting() for entry in entries.values()], settings.false_name_rate
+        current.model, samples, [entry.as_unlabelled() for entry in entries.values()], settings.false_name_rate
     )
     new = _with_crops(context, candidate, samples, {entry.id: crop for entry, crop in photos})
     with context.change() as change:

@@ -1,4 +1,4 @@
-"""Everything that a request must pass before its body is read. A new route is private without asking."""
+"""Everything that a request must pass before its body is read. A new route is private by default."""
 
 from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool

@@ -20,7 +20,7 @@ NEIGHBOURS = 16
 
 
 class Lookalikes:
-    """Reading a full buffer takes seconds, so that happens beside requests. Only ids are remembered."""
+    """Groups on a thread of its own, since reading a full buffer takes seconds. It keeps only ids."""
 
     def __init__(self, context: SiteContext) -> None:
         self._context = context

@@ -40,7 +40,7 @@ class BufferEntry(msgspec.Struct, frozen=True, kw_only=True, gc=False):
         """The person, or for an unknown face the nearest one, which tells regular strangers apart well enough."""
         return self.person or f"{NEAR}{self.nearest}"
 
-    def sighting(self) -> UnlabelledVisit:
+    def as_unlabelled(self) -> UnlabelledVisit:
         return UnlabelledVisit(self.id, self.embeddings, self.time, self.moving, self.beside)
 
 

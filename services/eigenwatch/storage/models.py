@@ -15,7 +15,7 @@ from eigenwatch.storage.database import batches
 from eigenwatch.storage.tables import eigenspaces, models, refusals, samples
 
 ModelKind: TypeAlias = Literal["first", "enrol", "correct", "retrain", "rollback", "forget", "weights", "restore"]
-GALLERIES_KEPT = 3  # to fall back on; a rollback builds a new gallery from an old eigenspace
+GALLERIES_KEPT = 3  # in case the newest is corrupt; a rollback needs only an old eigenspace
 
 
 class CorruptModelError(EigenwatchError):

@@ -19,7 +19,7 @@ from eigenwatch.storage.database import BUSY_SECONDS, SMALL_TABLE, Database
 from eigenwatch.storage.server_address import ServerAddress
 
 TURN = 0x456967656E  # the advisory lock that writers take, within this database
-FROZEN = 5  # seconds of silence, after which whoever holds others up is disconnected
+FROZEN = 5  # seconds of silence, after which a client that holds the writers' lock is disconnected
 LONGEST_STATEMENT = 60  # seconds
 
 TAKE_TURN = f"BEGIN; SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_xact_lock({TURN}); RESET lock_timeout"

@@ -12,7 +12,7 @@ from eigenwatch.storage.buffer import Buffer, BufferEntry, Slot
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.redis_server import RedisServer
 
-GRACE = 60  # seconds, in which upkeep usually gets there first
+GRACE = 60  # seconds that a key outlives its limit, so that upkeep usually removes it first
 
 
 class RedisBuffer(Buffer):

@@ -12,7 +12,7 @@ from eigenwatch.settings.cluster import Cluster
 from eigenwatch.storage.server_address import ServerAddress
 
 Result = TypeVar("Result")
-TIMEOUT = 2  # seconds of silence; naming waits this long at most
+TIMEOUT = 2  # seconds of silence; recording waits this long at most
 
 
 class RedisServer:

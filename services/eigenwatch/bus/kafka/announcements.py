@@ -1,4 +1,4 @@
-"""Hearing that a model was published. Every recognizer must, so this is no group's work."""
+"""Hearing that a model was published. Every recognizer must hear it, so no consumer group is used."""
 
 from typing import Any
 

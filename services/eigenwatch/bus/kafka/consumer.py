@@ -26,7 +26,7 @@ from eigenwatch.messages import TOPICS, Message, Topic
 log = logging.getLogger(__name__)
 READERS: dict[Topic, str] = {"frames": "detect", "faces": "recognize", "visits": "record", "models": "models"}
 SESSION_SECONDS = 8  # for which a dead member keeps its partitions; brokers allow no less than 6
-COMMIT_SECONDS = 5  # and so the most work that is done again
+COMMIT_SECONDS = 5  # which is also the most work that a crash repeats
 MEASURE_SECONDS = 5
 HOPELESS = 30  # seconds of failure, after which a new connection is tried
 LONGEST_DRAIN = 15  # seconds

@@ -18,13 +18,13 @@ from eigenwatch.pipeline.ingest.source import MAX_FRAME_MEGAPIXELS, Packet
 STEP = 0.19  # seconds between sampled frames of a moving scene
 SLACK = 0.005  # seconds by which timestamps are rounded
 LONGEST_REORDER = 8  # packets
-CAN_JUMP = {"h264", "hevc", "mjpeg"}  # a second decoder needs nothing but the first one's extradata
+CAN_JUMP = {"h264", "hevc", "mjpeg"}  # codecs whose decoder can start at any keyframe, given the extradata
 
 
 class LazyDecoder:
-    def __init__(self, codec: Any, memory: float, *, rough: bool = False) -> None:
+    def __init__(self, codec: Any, memory: float, *, rough: bool = False, is_live: bool = False) -> None:
         """`memory` is how many seconds `passed_over` reaches back. `rough` frames are good only for motion."""
-        self._memory = memory
+        self._memory, self._is_live = memory, is_live
         self._options = {"max_pixels": f"{MAX_FRAME_MEGAPIXELS}000000"} | ({"skip_loop_filter": "all"} if rough else {})
         self._decoder, self._spare = self._prepared(codec), None
         self._can_jump = codec.name in CAN_JUMP
@@ -55,6 +55,13 @@ class LazyDecoder:
         if has_groups and -STEP / 2 < to_key < max(STEP / 2, gap + SLACK):
             return to_key >= STEP / 2 and since >= STEP and since + to_key > gap + STEP / 2
         return since >= interval
+
+    def is_due_when_still(self, packet: Packet, interval: float) -> bool:
+        """A live camera's next keyframe gets a little longer to arrive, since its clock drifts.
+
+        Taking the frame just before it would decode a whole group, and the decoder never frees that memory.
+        """
+        return self.is_due(packet, interval + (STEP / 2 if self._is_live else 0), interval)
 
     def latest(self, *, final: bool = False) -> Planes | None:
         """The newest frame, or None if the decoder wants more packets first."""

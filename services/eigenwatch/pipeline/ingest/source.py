@@ -59,7 +59,7 @@ class Source:
         self._container.close()
 
     def packets(self, start: float = 0) -> Iterator[Packet]:
-        """A file's begin at `start`; a camera's follow this machine's clock."""
+        """Their times begin at `start` for a file, and follow this machine's clock for a camera."""
         unit = float(self._stream.time_base)
         now = self._asked if self.is_live else start
         newest, count = None, 0

@@ -9,7 +9,7 @@ from eigenwatch.pipeline.ingest.source import Packet, Source
 from eigenwatch.settings import Camera
 from eigenwatch.vision.motion import Motion
 
-SILENCE = 2  # seconds without a frame, after which the main stream looks for itself
+SILENCE = 2  # seconds without a frame, after which motion is watched for in the main stream
 
 
 class SubstreamMotion:
@@ -32,7 +32,7 @@ class SubstreamMotion:
         return time - self._compared < SILENCE
 
     def in_step(self, own: Iterator[Packet], main: Iterator[Packet]) -> Iterator[Packet]:
-        """A recording's main packets, each once the second recording has been watched as far."""
+        """Yields a recording's main packets, each after the sub-stream's file has been watched up to its time."""
         watched = float("-inf")
         for packet in main:
             try:

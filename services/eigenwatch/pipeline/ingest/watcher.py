@@ -12,8 +12,8 @@ from eigenwatch.pipeline.ingest.substream import SubstreamMotion
 from eigenwatch.settings import Camera
 from eigenwatch.vision.motion import Motion, Movement, Rectangle, merged, overlap, pace
 
-# A calm scene is looked at less often, and not at all shortly before a keyframe, whose packets are then never decoded.
-CALM_STEP = 0.31  # seconds; a brisk walker who is not yet known to be one stays within the tracker's reach
+# Slow motion is sampled less often, and not shortly before a keyframe, so that those packets need no decoding.
+CALM_STEP = 0.31  # seconds; a fast walker's first step must stay within the tracker's reach
 CALM_GAP = 0.68  # of the shortest visit
 BRISK = 1  # times its own size a second; what moves faster needs every frame, or the tracker would lose it
 REFRESH = 30  # seconds between whole pictures, which settle any track whose leaving was missed
@@ -23,7 +23,7 @@ SMALLEST_REGION = 16
 class Watcher:
     def __init__(self, camera: Camera, connection: str, source: Source, shortest_visit: float) -> None:
         self._camera, self._connection, self._shortest_visit = camera, connection, shortest_visit
-        self.decoder = LazyDecoder(source.codec, shortest_visit + STEP)
+        self.decoder = LazyDecoder(source.codec, shortest_visit + STEP, is_live=source.is_live)
         self._motion = Motion(camera.zones, camera.masks)
         self._indexes = itertools.count()
         self._refresh_at = self._now = self._sent = self._alerted = float("-inf")
@@ -31,8 +31,6 @@ class Watcher:
         self._size = (0, 0)
         self._calm_gap = CALM_GAP * min(1, shortest_visit)
         self._calm_step = min(CALM_STEP, self._calm_gap)
-        # A camera's clock is steered. Looking just before its keyframe would fill the decoder's pool for good.
-        self._drift = STEP / 2 if source.is_live else 0
         self._is_awake = self._is_brisk = False
         self.substream: SubstreamMotion | None = None
         self.latest: Planes | None = None
@@ -49,12 +47,12 @@ class Watcher:
         elif substream and packet.time < self._refresh_at + (0 if packet.is_key else REFRESH):
             due = False
         else:
-            due = self.decoder.is_due(packet, self._shortest_visit + self._drift, self._shortest_visit)
+            due = self.decoder.is_due_when_still(packet, self._shortest_visit)
         if due and (planes := self.decoder.latest()):
             self._alerted = substream.moved if substream else self._alerted
             yield from self._examine(planes)
         elif substream and self.latest and packet.time > self._sent + 2 * self._shortest_visit + STEP:
-            yield self._frame(self._sent + self._shortest_visit, [])  # stays behind whatever a waking could send
+            yield self._frame(self._sent + self._shortest_visit, [])  # dated before any frame that may yet be decoded
 
     def finish(self) -> Iterator[Frame]:
         """A still scene's last moments are too few to hold a visit, and are not decoded."""
@@ -64,7 +62,7 @@ class Watcher:
             yield from self._examine(planes)
 
     def refresh_soon(self) -> None:
-        """For when frames were dropped, and with them perhaps somebody's leaving."""
+        """Sends a whole picture soon: the frames that were dropped may have shown somebody leaving."""
         self._refresh_at = min(self._refresh_at, self._sent + 5)
 
     def _examine(self, planes: Planes) -> Iterator[Frame]:
@@ -78,7 +76,7 @@ class Watcher:
         yield from self._send(planes, change)
 
     def _catch_up(self, latest: Planes, woken_by: list[Rectangle]) -> Iterator[Frame]:
-        """Looks at what was passed over in sleep. What has yet to be decoded gets no more than a calm scene would."""
+        """Examines the frames skipped while the scene was still. Those not yet decoded are sampled at the calm pace."""
         closely = not self.decoder.has_jumped
         for planes in self.decoder.passed_over(latest):
             ahead = latest.time - planes.time

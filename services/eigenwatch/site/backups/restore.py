@@ -134,7 +134,7 @@ def _add_settings(backup: Path, site: Path, manifest: Manifest, undo: contextlib
 
 
 def _disown_cameras(staged: Resources, still_in_settings: set[str]) -> None:
-    """Or the next `run` would take the backup's cameras for ones that have left the settings, and remove them."""
+    """Marks the backup's cameras as not from the settings, or the next `run` would remove those missing there."""
     with staged.database.write() as connection:
         seeded = get_state(connection, "seeded_cameras", {})
         if seeded.keys() - still_in_settings:
