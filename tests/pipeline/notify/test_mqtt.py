@@ -17,7 +17,7 @@ from eigenwatch.pipeline.notify import mqtt, retained
 from eigenwatch.pipeline.notify.last_seen import LastSeenIndex
 from eigenwatch.site import Site
 from eigenwatch.site.integrations import notify_probes
-from eigenwatch.storage.cameras import remove_camera
+from eigenwatch.storage.cameras import delete_camera
 from eigenwatch.storage.people import ensure_person
 from eigenwatch.storage.status import CameraStatus, post_camera
 from tests.pipeline.notify.outside import Mosquitto, certificate
@@ -169,7 +169,7 @@ def test_forgetting_merging_and_removing_a_camera_clear_the_broker(home, broker)
         eventually(lambda: not mentions(broker, BOB, home.bob))
         forget(home.context, home.alice)
         with home.database.write() as connection:
-            remove_camera(connection, "yard")
+            delete_camera(connection, "yard")
         eventually(lambda: not mentions(broker, ALICE, home.alice, "yard"))
         eventually(lambda: len(broker.retained()) == 1 + 3 + 4)
 
@@ -234,7 +234,7 @@ def test_changed_settings_leave_nothing_behind_and_another_site_is_left_alone(ho
         with home.notifying(mqtt=broker.settings):
             eventually(lambda: len(broker.retained()) == 2 * len(theirs))
         with home.database.write() as connection:
-            remove_camera(connection, "yard")
+            delete_camera(connection, "yard")
         with home.notifying(mqtt=broker.settings | {"prefix": "house/faces/", "discovery": False}):
             eventually(lambda: len(broker.retained()) == len(theirs) + 1 + 2 + 3)
             assert {k: v for k, v in broker.retained().items() if not k.startswith("house/faces/")} == theirs

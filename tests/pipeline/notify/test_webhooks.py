@@ -13,7 +13,7 @@ from eigenwatch.pipeline.notify.filters import MEANT
 from eigenwatch.site import Site
 from eigenwatch.site.integrations import notify_probes
 from eigenwatch.storage import deliveries
-from eigenwatch.storage.cameras import remove_camera
+from eigenwatch.storage.cameras import delete_camera
 from eigenwatch.storage.state import get_state
 from eigenwatch.storage.tables import leases, state
 from tests.pipeline.notify.outside import Receiver, certificate
@@ -147,7 +147,7 @@ def test_what_is_no_longer_true_is_taken_out_of_the_queue(home, receiver):
     rename(home.context, home.bob, "Robert")
     with home.context.change() as change:
         change.visits.revise("corrected", visit("corrected", home.bob).judgement, "operator")
-        remove_camera(change.connection, "yard")
+        delete_camera(change.connection, "yard")
     receiver.answer = lambda post: 200
     with home.notifying(receiver.settings()):
         eventually(lambda: receiver.accepted and queued(home) == {"renamed"})
