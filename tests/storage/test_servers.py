@@ -64,7 +64,7 @@ def test_frozen_servers_are_given_up_on_and_restarted_ones_are_used_at_once(depl
     resources = deployment.site.resources
     resources.status_cache.post("key", b"value")
     with servers.postgres.frozen(), servers.redis.frozen(), monkeypatch.context() as patch:
-        patch.setattr(postgres._ImpatientConnection, "patience", 0.5)
+        patch.setattr(postgres, "LONGEST_STATEMENT", 0.5)
         for work in (resources.cameras, resources.context.buffer.slots):
             with pytest.raises(UnavailableError):
                 work()
