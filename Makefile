@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Many tests wait for a camera or a server, so more workers than cores still pay.
+WORKERS ?= 4
 
 .PHONY: demo cluster-demo test test-long lint generate bench pin
 
@@ -11,7 +13,7 @@ cluster-demo: $(VENV)/.dev
 	$(BIN)/python -m tests.support.cluster.demo $(ARGS)
 
 test: lint
-	$(BIN)/pytest -m "not long" $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n $(WORKERS) -m "not long" $(ARGS)
 
 test-long: $(VENV)/.dev
 	$(BIN)/pytest -m long $(ARGS)

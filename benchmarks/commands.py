@@ -25,7 +25,7 @@ from eigenwatch import Site
 from eigenwatch.actions.photo_faces import faces_in
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.storage.people import ensure_person
-from eigenwatch.storage.samples import save_samples
+from eigenwatch.storage.samples import Pictured, save_samples
 from eigenwatch.vision.features import unit
 from tests.support.cluster.deployment import Replica, variables_for
 from tests.support.cluster.servers import Servers
@@ -121,7 +121,7 @@ def time_crowd(product: Product, inputs: Inputs) -> Timings:
             for number in range(missing):
                 embedding = replace(face.embedding, vector=unit(random.standard_normal(len(face.embedding.vector))))
                 person = ensure_person(change.connection, f"Person {number}")
-                made_up.append((Sample(person, person, embedding, "enrolled"), face.crop.jpeg, None, None))
+                made_up.append(Pictured(Sample(person, person, embedding, "enrolled"), face.crop.jpeg))
             save_samples(change.connection, made_up)
             change.rebuild("enrol", "made up")
     photos = iter(inputs.photos[10:])

@@ -11,6 +11,10 @@ from tests.support.commands import Command
 
 pytest_plugins = ["tests.support.cluster.fixtures"]
 
+DATA = Path(folder).absolute() if (folder := os.environ.get("EIGENWATCH_TEST_DATA")) else None
+FRONTAL = ("s11", "s34", "s27")  # ORL subjects who never turn their heads, which the built-in stack needs
+COSTLY_FIXTURES = ("test_accuracy.py", "test_upgrade.py")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -31,16 +35,19 @@ def isolated(tmp_path_factory):
 @pytest.fixture(scope="session")
 def test_data():
     """A folder of networks and faces; see docs/development.md."""
-    folder = os.environ.get("EIGENWATCH_TEST_DATA")
-    if not folder or not Path(folder, "sface").is_dir():
-        pytest.skip("set EIGENWATCH_TEST_DATA to the folder of test weights and faces")
-    return Path(folder).absolute()
+    return DATA or pytest.skip("set EIGENWATCH_TEST_DATA to the folder of test weights and faces")
 
 
 @pytest.fixture(scope="session")
 def weights(test_data):
-    """YuNet and SFace, the default encoder."""
+    """YuNet and SFace, the default encoder. A test that only the neural stack can pass asks for this."""
     return test_data / "sface"
+
+
+@pytest.fixture(scope="session")
+def weights_if_any():
+    """None without the data, which means the built-in stack."""
+    return DATA and DATA / "sface"
 
 
 @pytest.fixture(scope="session", params=["sface", "weights"], ids=["SFace", "MobileFaceNet"])
@@ -74,9 +81,27 @@ def cli(tmp_path):
 
 
 @pytest.fixture
-def neural_cli(tmp_path, weights):
-    with Command(tmp_path / "site", EIGENWATCH_WEIGHTS=str(weights)) as command:
+def site_cli(tmp_path, weights_if_any):
+    """The same, on the neural stack where there are weights."""
+    with Command(tmp_path / "site", EIGENWATCH_WEIGHTS=str(weights_if_any or "")) as command:
         yield command
+
+
+@pytest.fixture
+def neural_cli(weights, site_cli):
+    return site_cli
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "weights_if_any" in item.fixturenames and "test_data" not in item.fixturenames:
+            item.add_marker("either_stack")
+        # A group runs in one worker, and each worker starts its own servers: served processes get a set to themselves.
+        if item.get_closest_marker("cluster"):
+            item.add_marker(pytest.mark.xdist_group("served" if item.path.name == "test_serving.py" else "servers"))
+        elif item.path.name in COSTLY_FIXTURES:
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -90,13 +115,14 @@ def pytest_runtest_makereport(item, call):
 @pytest.fixture(scope="session")
 def cast(orl):
     """Photos of two people to enrol, and of a stranger."""
-    return dict(zip(("Ann", "Bob", "stranger"), orl.values(), strict=False))
+    subjects = orl.values() if DATA else map(orl.get, FRONTAL)
+    return dict(zip(("Ann", "Bob", "stranger"), subjects, strict=False))
 
 
 @pytest.fixture
-def enrolled(tmp_path, weights, cast):
-    """An open site with Ann and Bob, in the folder that `neural_cli` uses."""
-    with Site(tmp_path / "site", weights=weights) as site:
+def enrolled(tmp_path, weights_if_any, cast):
+    """An open site with Ann and Bob, in the folder that `site_cli` uses."""
+    with Site(tmp_path / "site", weights=weights_if_any) as site:
         for name in ("Ann", "Bob"):
             site.enroll(cast[name][0], name=name)
         yield site

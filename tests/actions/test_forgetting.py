@@ -50,15 +50,15 @@ def names(site, *photos):
     return [face.person for face in site.identify(*photos)]
 
 
-def test_nothing_of_a_forgotten_person_is_left_in_the_files_of_a_running_site(site, neural_cli, cast):
+def test_nothing_of_a_forgotten_person_is_left_in_the_files_of_a_running_site(site, site_cli, cast):
     person = site.person(NAME)
     assert person.learned > 0
     pieces, others = traces(site, person.id), {visit.id for visit in site.visits() if visit.name in ("Ann", "Bob")}
     assert len(found_in_files(site, pieces)) > 0.9 * len(pieces)
-    running = neural_cli.start("run")
+    running = site_cli.start("run")
     eventually(lambda: "no cameras" in running.stderr)
-    assert "--yes" in neural_cli("people", "forget", NAME, status=1).stderr
-    neural_cli("people", "forget", NAME, "--yes")
+    assert "--yes" in site_cli("people", "forget", NAME, status=1).stderr
+    site_cli("people", "forget", NAME, "--yes")
     assert found_in_files(site, pieces) == []
     assert names(site, cast["Ann"][6], cast["Bob"][6], cast["stranger"][6]) == ["Ann", "Bob", None]
     assert {visit.id for visit in site.visits() if visit.name} == others
@@ -106,21 +106,21 @@ def test_a_retrain_in_flight_does_not_bring_them_back(site, cast, monkeypatch):
     assert (names(site, cast["stranger"][6]), found_in_files(site, pieces)) == ([None], [])
 
 
-def test_an_erasure_that_cannot_finish_says_so_and_is_finished_later(site, neural_cli, monkeypatch):
+def test_an_erasure_that_cannot_finish_says_so_and_is_finished_later(site, site_cli, monkeypatch):
     pieces = traces(site, site.person(NAME).id)
     monkeypatch.setattr("eigenwatch.storage.database.BUSY_SECONDS", 0.2)
     with Site(site.folder) as impatient, site.resources.database.read() as reader:
         reader.execute(select(tables.people)).all()
         with pytest.raises(UnavailableError, match="not finished"):
             impatient.forget(NAME)
-    assert "erasure was interrupted" in neural_cli("doctor", status=1).stdout
+    assert "erasure was interrupted" in site_cli("doctor", status=1).stdout
     keep_up(site.resources.context)
     assert found_in_files(site, pieces) == []
-    neural_cli("doctor")
+    site_cli("doctor")
 
 
-def test_a_person_is_forgotten_when_their_consent_expires(site, neural_cli, monkeypatch):
-    assert "has passed" in neural_cli("people", "consent", NAME, "--expires", "2020-01-01", status=1).stderr
+def test_a_person_is_forgotten_when_their_consent_expires(site, site_cli, monkeypatch):
+    assert "has passed" in site_cli("people", "consent", NAME, "--expires", "2020-01-01", status=1).stderr
     people.set_consent(site.resources.context, site.person(NAME).id, "form 12", later := time.time() + 1000)
     keep_up(site.resources.context)
     assert site.person(NAME).consent == "form 12"

@@ -22,8 +22,8 @@ KINDS = ("enroll", "run", "retrain", "forget")
 
 
 class Trial:
-    def __init__(self, cli, weights, orl, video):
-        self.cli, self.weights, self.video = cli, weights, video
+    def __init__(self, cli, weights, orl, video, ann):
+        self.cli, self.weights, self.video, self.ann = cli, weights, video, ann
         self.subjects = list(orl.values())
         self.people, self.visits, self.version, self.count = {"Ann", "Bob"}, set(), 0, 0
 
@@ -73,21 +73,25 @@ class Trial:
                 assert (self.name in people) == (kind == "enroll")
             if kind == "forget" and self.name not in people:
                 assert not any(self.name.encode() in file.read_bytes() for file in site.folder.glob("site.db*"))
-            assert [face.person for face in site.identify(self.subjects[0][1])] == ["Ann"]
+            assert [face.person for face in site.identify(self.ann)] == ["Ann"]
             if self.name in people:
                 site.forget(self.name)
 
 
 @pytest.mark.parametrize("kills", [4, pytest.param(100, marks=pytest.mark.long)])
-def test_a_site_survives_being_killed(enrolled, neural_cli, weights, orl, cast, tmp_path, kills):
+def test_a_site_survives_being_killed(enrolled, site_cli, orl, cast, tmp_path, kills):
     pass_by(enrolled, [photo for photos in list(orl.values())[:14] for photo in photos[1:6]])
     enrolled.close()
     video = write_video(
         tmp_path / "door.mp4", scene([walk(cast["Ann"][1], 0, 1.5, 150), walk(cast["Bob"][1], 0.5, 2, 480)], 2)
     )
-    trial, chance, killed = Trial(neural_cli, weights, orl, video), random.Random(0), Counter()
+    trial, chance, killed = (
+        Trial(site_cli, enrolled.settings.weights, orl, video, cast["Ann"][1]),
+        random.Random(0),
+        Counter(),
+    )
     idle = time.monotonic()
-    neural_cli("--version")
+    site_cli("--version")
     idle = time.monotonic() - idle
     usual = {kind: trial.attempt(kind)[1] for kind in KINDS}
     for _ in range(3 * kills):

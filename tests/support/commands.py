@@ -1,7 +1,9 @@
 """Running the `eigenwatch` command as a user does."""
 
+import contextlib
 import json
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -21,8 +23,13 @@ def eventually(check, seconds=60):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """Below the range from which outgoing connections take theirs, so that it stays free while its server restarts."""
+    while True:
+        with (
+            contextlib.suppress(OSError),
+            socket.create_server(("127.0.0.1", 10_000 + secrets.randbelow(22_000))) as one,
+        ):
+            return one.getsockname()[1]
 
 
 class Running:

@@ -112,15 +112,15 @@ def test_a_camera_comes_back_from_every_fault_and_disturbs_no_other(site, server
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
-def test_run_picks_up_an_enrolment_and_closes_open_visits_when_stopped(neural_cli, server, bob_stays, cast, how):
+def test_run_picks_up_an_enrolment_and_closes_open_visits_when_stopped(site_cli, server, bob_stays, cast, how):
     server.publish("hall", bob_stays, loops=100)
-    run = neural_cli.start("run", "--json", f"hall={server.url('hall', quote(PASSWORD, safe=''))}")
+    run = site_cli.start("run", "--json", f"hall={server.url('hall', quote(PASSWORD, safe=''))}")
     eventually(lambda: run.records)
-    assert "is using" in neural_cli("run", status=1).stderr
-    neural_cli("enroll", "--name", "Bob", cast["Bob"][0])
+    assert "is using" in site_cli("run", status=1).stderr
+    site_cli("enroll", "--name", "Bob", cast["Bob"][0])
     eventually(lambda: run.records[-1]["person"] == "Bob", 30)
     assert run.stop(how) == 0
-    assert [(visit["camera"], visit["person"], visit["ended"]) for visit in neural_cli.json("visits")] == [
+    assert [(visit["camera"], visit["person"], visit["ended"]) for visit in site_cli.json("visits")] == [
         ("hall", "Bob", True)
     ]
     assert run.records[-1]["ended"]
@@ -146,22 +146,23 @@ def test_an_http_camera_gets_its_password_as_it_was_typed(site, cast, password):
         http.shutdown()
 
 
-def test_run_ends_when_its_files_do(site, neural_cli, ann_walks):
-    result = neural_cli("run", ann_walks, "missing.mp4", status=1)
+def test_run_ends_when_its_files_do(site, site_cli, ann_walks):
+    result = site_cli("run", ann_walks, "missing.mp4", status=1)
     assert "ann: Ann" in result.stdout
     assert "missing.mp4: No such file" in result.stderr
 
 
-def test_doctor_says_what_is_wrong_with_each_camera(neural_cli, server, tmp_path):
+@pytest.mark.usefixtures("weights")
+def test_doctor_says_what_is_wrong_with_each_camera(site_cli, server, tmp_path):
     server.publish("slow", write_video(tmp_path / "slow.mp4", scene([], 4), keyframe_seconds=2), loops=30)
-    neural_cli("cameras", "add", "slow", server.url("slow", PASSWORD))
-    neural_cli("cameras", "add", "locked", server.url("slow", "wr@ng"))
-    found = {finding["check"]: finding for finding in neural_cli.json("doctor", status=1)}
+    site_cli("cameras", "add", "slow", server.url("slow", PASSWORD))
+    site_cli("cameras", "add", "locked", server.url("slow", "wr@ng"))
+    found = {finding["check"]: finding for finding in site_cli.json("doctor", status=1)}
     assert "keyframes are 2.0 s apart" in found["camera slow"]["detail"]
     assert "admin:***@" in found["camera locked"]["detail"]
     assert [found[check]["status"] for check in ("weights", "model", "camera locked")] == ["ok", "warning", "problem"]
-    neural_cli("cameras", "remove", "locked")
-    assert [camera["url"] for camera in neural_cli.json("cameras", "list")] == [server.url("slow", "***")]
+    site_cli("cameras", "remove", "locked")
+    assert [camera["url"] for camera in site_cli.json("cameras", "list")] == [server.url("slow", "***")]
 
 
 def test_the_demo_names_visits_and_learns(cli):

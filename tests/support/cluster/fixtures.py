@@ -45,11 +45,16 @@ def photos(orl):
 
 
 @pytest.fixture(params=["embedded", pytest.param("cluster", marks=pytest.mark.cluster)])
-def reopen(request, tmp_path):
+def cluster_if_any(request):
+    """The `cluster` settings of a new site of each kind in turn."""
+    return request.getfixturevalue("servers").new_site() if request.param == "cluster" else None
+
+
+@pytest.fixture
+def reopen(cluster_if_any, tmp_path):
     """Opens one site's adapters, as often as another process would."""
-    cluster = request.getfixturevalue("servers").new_site() if request.param == "cluster" else None
     with contextlib.ExitStack() as stack:
-        yield lambda: stack.enter_context(contextlib.closing(open_adapters(tmp_path, Settings(cluster=cluster))))
+        yield lambda: stack.enter_context(contextlib.closing(open_adapters(tmp_path, Settings(cluster=cluster_if_any))))
 
 
 @pytest.fixture
