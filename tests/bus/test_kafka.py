@@ -41,7 +41,7 @@ def is_flushed(bus):
         return True
 
 
-def test_topics_with_faces_leave_the_disk_within_15_minutes_and_follow_the_settings(servers):
+def test_frames_leave_the_disk_within_15_minutes_verdicts_wait_over_a_day_and_both_follow_the_settings(servers):
     site = servers.new_site()
 
     def described(**kafka):
@@ -58,6 +58,7 @@ def test_topics_with_faces_leave_the_disk_within_15_minutes_and_follow_the_setti
     topics, brokers_check = described(), 300_000
     assert topics.pop("models")["cleanup.policy"] == "compact"
     assert topics.keys() == {"frames", "faces", "visits", "state", "dead-letters"}
+    assert all(int(topics.pop(name)["retention.ms"]) > 86_400_000 for name in ("visits", "dead-letters"))
     for configs in topics.values():
         life = sum(int(configs[key]) for key in ("retention.ms", "segment.ms", "file.delete.delay.ms"))
         assert life + brokers_check <= 15 * 60_000
@@ -151,7 +152,7 @@ def test_bad_messages_become_dead_letters_with_their_reasons(servers):
         eventually(lambda: service.indexes("door") == [1])
     too_large, *letters = servers.records(broker.name("dead-letters"))
     assert dict(too_large.headers)["reason"] == b"over the limit of 30 MB"
-    assert [letter.value for letter in letters] == [value or b"" for value in bad]
+    assert [letter.value for letter in letters] == [b""] * len(bad), "frames must not outlast their own topic"
     headers = [dict(letter.headers) for letter in letters]
     assert b"frame.99" in headers[1]["reason"]
     assert b"not valid JPEG" in headers[3]["reason"]

@@ -45,5 +45,5 @@ def test_trimming_drops_the_expired_and_then_the_busiest_camera(adapters):
     buffer, now = adapters.buffer, time.time()
     buffer.put([entry("old", now - 73 * 3600), entry("quiet", now - 100, "yard")])
     buffer.put(entry(f"busy{number}", now - 50 + number) for number in range(10))
-    trim(buffer, Keep(buffer_megabytes=3.5 * buffer.slots()[-1].size / 1e6))
+    trim(buffer, Keep(buffer_megabytes=3.5 * buffer.slots()[-1].size / 1e6), time.time())
     assert [slot.id for slot in buffer.slots()] == ["quiet", "busy8", "busy9"]

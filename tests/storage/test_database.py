@@ -88,10 +88,10 @@ def test_visits_are_stored_once_paged_and_expired(adapters):
         assert [(each.id, each.name) for each in first + rest] == [("c", None), ("b", None), ("a", "Ann O'Ünal 100%")]
         assert (rest[0].start, visit_crop(connection, "a")[0]) == (1_800_000_000.125, b"jpeg 2")
         assert [person.last_seen for person in list_people(connection, containing="ünal 100%")] == [rest[0].end]
-    enforce_retention(database, Keep(unknown_people=False))
+    enforce_retention(database, Keep(unknown_people=False), time.time())
     database.scrub()
     with database.read() as connection:
         assert [each.id for each in list_visits(connection, VisitFilter(), 9)] == ["a"]
-    enforce_retention(database, Keep(visit_megabytes=1e-6))
+    enforce_retention(database, Keep(visit_megabytes=1e-6), time.time())
     with database.read() as connection:
         assert list_visits(connection, VisitFilter(), 9) == []

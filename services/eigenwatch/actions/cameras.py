@@ -10,6 +10,7 @@ from eigenwatch.common.addresses import HIDDEN, redacted
 from eigenwatch.common.errors import InputError, NotFoundError
 from eigenwatch.common.names import clean_name
 from eigenwatch.settings import Camera, checked
+from eigenwatch.settings.camera import check_camera_count
 from eigenwatch.storage.cameras import camera_names, delete_camera, list_cameras, save_camera
 from eigenwatch.storage.database import Connection
 
@@ -20,8 +21,10 @@ def add_camera(context: SiteContext, fields: Mapping[str, Any], *, allow_files: 
     """`allow_files` is for callers who may read the server's files anyway, as a dashboard admin may not."""
     camera = _updated({}, fields, allow_files)
     with context.change() as change:
-        if camera.name in camera_names(change.connection):
+        if camera.name in (names := camera_names(change.connection)):
             raise InputError(f"there is already a camera named {camera.name!r}; change it, or choose another name")
+        if context.settings.cluster is None:
+            check_camera_count(len(names) + 1)
         save_camera(change.connection, camera)
         change.audit("save camera", camera.name, detail="added")
     return camera

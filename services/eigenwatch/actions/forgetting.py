@@ -10,6 +10,7 @@ from eigenwatch.actions.schedule import owe_retrain
 from eigenwatch.actions.traces import unnamed_traces
 from eigenwatch.common.errors import NotFoundError, UnavailableError
 from eigenwatch.storage import tombstones
+from eigenwatch.storage.clock import read_clock
 from eigenwatch.storage.database import Connection, batches
 from eigenwatch.storage.models import current_model
 from eigenwatch.storage.outbox import add_event
@@ -52,11 +53,11 @@ def finish_erasures(context: SiteContext, name: str | None = None) -> None:
 def forget_overdue(context: SiteContext) -> None:
     """Finishes interrupted erasures, and forgets people whose date has come."""
     with context.database.read() as connection:
-        is_anybody_due = bool(expired_people(connection, time.time()))
+        is_anybody_due = bool(expired_people(connection, now := read_clock(connection).believed))
     if is_anybody_due:
         with context.change() as change:
             interrupted = tombstones.unfinished(change.connection)
-            for person in set(expired_people(change.connection, time.time())) - set(interrupted):
+            for person in set(expired_people(change.connection, now)) - set(interrupted):
                 _begin(change, person, "their consent expired")
     _finish_all(context)
 

@@ -12,7 +12,7 @@ from eigenwatch.common.types import Box, Embedding
 from eigenwatch.vision.detection import centre, resized
 from eigenwatch.vision.faces import Face, find_faces
 from eigenwatch.vision.features import embed
-from eigenwatch.vision.photos import Photo, read_photo
+from eigenwatch.vision.photos import Photo, work_on_photo
 from eigenwatch.vision.stack import Stack
 
 PORTRAIT_SIDE = 320
@@ -39,8 +39,8 @@ def faces_in(stack: Stack, source: Path | bytes) -> list[PhotoFace]:
 
 
 def find_in(stack: Stack, source: Path | bytes) -> tuple[Photo, list[Face]]:
-    photo = read_photo(source)
-    if not (faces := find_faces(stack.detector, photo.pixels, photo.scale)):
+    photo, faces = work_on_photo(source, lambda photo: (photo, find_faces(stack.detector, photo.pixels, photo.scale)))
+    if not faces:
         raise InputError("no face found")
     return photo, faces
 

@@ -8,7 +8,7 @@ from typing import Any
 from eigenwatch.actions.context import Change, SiteContext, sample_counts
 from eigenwatch.actions.current_model import require_model
 from eigenwatch.actions.rollback import ROLLED_BACK_AT
-from eigenwatch.actions.schedule import note_retrained
+from eigenwatch.actions.schedule import note_retrained, retrain_requests
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.learning.retraining import CandidateModel, retrain
@@ -63,7 +63,7 @@ def run_retrain(
 def _attempt(context: SiteContext, photos: Sequence[tuple[BufferEntry, bytes]], scheduled: bool) -> Retrained | None:
     began, settings = time.time(), context.settings
     with context.database.read() as connection:
-        version = current_version(connection)
+        version, requests = current_version(connection), retrain_requests(connection)
         current = require_model(connection, settings.false_name_rate)
         samples = active_samples(connection)
         since = get_state(connection, ROLLED_BACK_AT, 0) if scheduled else 0
@@ -75,7 +75,7 @@ def _attempt(context: SiteContext, photos: Sequence[tuple[BufferEntry, bytes]], 
     entries = {id: entry for id, entry in entries.items() if entry.encoder == current.model.encoder and id not in gone}
     if not entries:
         with context.database.write() as connection:
-            note_retrained(connection, version, began)
+            note_retrained(connection, version, began, requests)
         return Retrained(False, version, "there are no unlabelled faces to learn from yet")
     candidate = retrain(
         current.model, samples, [entry.as_unlabelled() for entry in entries.values()], settings.false_name_rate
@@ -90,7 +90,7 @@ def _attempt(context: SiteContext, photos: Sequence[tuple[BufferEntry, bytes]], 
             or buried(connection, [s.id for s, _ in new])
         ):
             return None
-        note_retrained(connection, version, began)
+        note_retrained(connection, version, began, requests)
         if not candidate.accepted:
             save_refusal(connection, version, candidate.reason, candidate.record)
             return Retrained(False, version, candidate.reason, record=candidate.record)

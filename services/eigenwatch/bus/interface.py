@@ -1,6 +1,7 @@
 """What every bus promises: order within a key, and delivery at least once."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 from eigenwatch.messages import Message, Topic
@@ -17,11 +18,31 @@ class Unreadable(Message, frozen=True, kw_only=True):
         return self.source
 
 
+@dataclass(frozen=True)
+class DeadLetter:
+    """A message that was set aside."""
+
+    at: float
+    topic: str
+    camera: str
+    reason: str
+    is_replayable: bool
+    """Whether its bytes were kept."""
+
+
+class DeadLetters(Protocol):
+    def list(self) -> Sequence[DeadLetter]:
+        """Oldest first."""
+
+    def replay(self) -> Sequence[DeadLetter]:
+        """Sends back those that can be, then removes and returns them all. Safe to repeat."""
+
+
 class Service(Protocol):
     """A function of its inputs that knows no transport."""
 
     def handle(self, message: Any) -> Iterable[Message]:
-        """Raises `UnavailableError` to be given the message again. Any other error sets it aside."""
+        """Raises `UnavailableError` to be given the message again. An error in the message itself sets it aside."""
 
 
 @runtime_checkable

@@ -57,6 +57,8 @@ class ConsumerLoop:
             return list(self._service.handle(message))
         except UnavailableError:
             raise
+        except (MemoryError, OSError) as error:  # the machine's fault, not the message's
+            raise UnavailableError(f"{type(error).__name__}: {error}") from error
         except Exception as error:  # one bad message must not stop every camera
             self._set_aside(message, f"{type(error).__name__}: {error}", error)
             return []

@@ -15,6 +15,7 @@ from eigenwatch.cli import (
     cameras,
     cluster,
     corpus,
+    dead_letters,
     evaluate,
     models,
     people,
@@ -49,6 +50,7 @@ app.add_typer(cameras.app, name="cameras")
 app.add_typer(models.app, name="models")
 app.add_typer(models.weights_app, name="weights")
 cluster.register(app)
+app.add_typer(dead_letters.app, name="dead-letters")
 access.register(app)
 app.command()(corpus.corpus)
 app.add_typer(evaluate.app, name="evaluate")

@@ -17,6 +17,8 @@ class Backend:
     folder: Path
     notice: Callable[[], str | None]
     """What every page should say about the site, if anything."""
+    is_waiting: Callable[[], bool] = lambda: False
+    """Whether a service in this process is held up by a server or a disk."""
 
     @property
     def database(self) -> Database:

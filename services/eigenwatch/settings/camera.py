@@ -13,6 +13,12 @@ from eigenwatch.settings.section import Section
 
 SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https")
 WEBCAM = re.compile(r"webcam:(.+)|(?:/dev/video)?(\d{1,2})")
+MOST_CAMERAS = 500  # in one process, where each takes up to four threads and about 40 MB
+
+
+def check_camera_count(count: int) -> None:
+    if count > MOST_CAMERAS:
+        raise InputError(f"{count:,} cameras are over the limit of {MOST_CAMERAS} for one process; use a cluster")
 
 
 def _name(name: str) -> str:

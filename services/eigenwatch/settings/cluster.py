@@ -42,7 +42,9 @@ class Kafka(Section):
     replicas: int | None = Field(default=None, ge=1, le=9)
     """Copies of each new topic. Default: one on each broker, up to three."""
     retention_minutes: float = Field(default=8, gt=0, le=10_080)
-    """How long a message waits for a service that is down. It is gone from disk at most 7 minutes later."""
+    """How long frames and faces wait for a service that is down. They are gone from disk at most 7 minutes later."""
+    verdict_hours: float = Field(default=48, gt=0, le=720)
+    """How long a verdict waits for `record` or PostgreSQL, and how long a dead letter is kept."""
     partition_megabytes: int = Field(default=4000, ge=10)
     """The size of each partition, past which its oldest messages go early."""
 

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 import typing
 from collections.abc import Iterator, Mapping
@@ -16,6 +17,11 @@ from eigenwatch.settings.site import Settings
 SETTINGS_FILE = "eigenwatch.toml"
 PREFIX = "EIGENWATCH_"
 MAX_FILE_BYTES = 4_000_000
+# The parser's memory grows with the square of a key's dotted parts, and by about a kilobyte for each part in all.
+MOST_KEY_PARTS, MOST_PARTS = 16, 200_000
+_PART = re.compile(r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?""")
+_NOT_A_KEY = r"""#.*|"{3}(?:[^"\\]|\\[\s\S]|"(?!""))*+"{0,5}|'{3}(?:[^']|'(?!''))*+'{0,5}"""
+_KEY = re.compile(rf"{_NOT_A_KEY}|((?:{_PART.pattern})(?:[ \t]*+\.[ \t]*+(?:{_PART.pattern}))*+)[ \t]*+([=\]])?")
 
 Checked = TypeVar("Checked", bound=BaseModel)
 
@@ -63,13 +69,24 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path}: over the limit of {MAX_FILE_BYTES // 10**6} MB")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        _check_keys(path, text := path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(text)
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
     except RecursionError:
         raise InputError(f"{path}: nested too deeply") from None
+
+
+def _check_keys(path: Path, text: str) -> None:
+    total = 0
+    for key in _KEY.finditer(text):
+        parts = sum(1 for _ in _PART.finditer(key[1] or ""))
+        if parts > MOST_KEY_PARTS:
+            raise InputError(f"{path}: a key is over the limit of {MOST_KEY_PARTS} dotted parts")
+        if (total := total + parts * bool(key[2])) > MOST_PARTS:
+            raise InputError(f"{path}: over the limit of {MOST_PARTS:,} keys")
 
 
 def _environment() -> dict[str, Any]:

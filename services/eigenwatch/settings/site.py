@@ -1,11 +1,12 @@
 """Every setting."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from eigenwatch.settings.camera import Camera
+from eigenwatch.settings.camera import Camera, check_camera_count
 from eigenwatch.settings.cluster import Cluster
 from eigenwatch.settings.dashboard import Dashboard
 from eigenwatch.settings.learning import Keep, RetrainSchedule
@@ -36,7 +37,12 @@ class Settings(Section):
     @field_validator("cameras")
     @classmethod
     def _distinct_names(cls, cameras: list[Camera]) -> list[Camera]:
-        names = [camera.name for camera in cameras]
-        if len(set(names)) < len(names):
-            raise ValueError(f"two cameras are named {max(names, key=names.count)!r}")
+        if twice := [name for name, count in Counter(camera.name for camera in cameras).items() if count > 1]:
+            raise ValueError(f"two cameras are named {twice[0]!r}")
         return cameras
+
+    @model_validator(mode="after")
+    def _fits_one_process(self) -> "Settings":
+        if self.cluster is None:
+            check_camera_count(len(self.cameras))
+        return self

@@ -17,6 +17,7 @@ from eigenwatch.common.errors import EigenwatchError, InputError
 FORMAT = 1
 MANIFEST = "eigenwatch-backup.json"
 MOST_MANIFEST_BYTES = 100_000
+MOST_GROWTH, FREE_GROWTH = 20, 5_000_000  # times its own size, and bytes more; a backup is written uncompressed
 SQLITE = b"SQLite format 3\0"
 MEMBERS = re.compile(r"site\.db|eigenwatch\.toml|weights/[0-9a-f]+/[^/\\]+\.onnx")
 
@@ -51,6 +52,7 @@ def read_backup(source: Path, folder: Path) -> Manifest:
         raise InputError(f"{source}: no such file")
     try:
         with zipfile.ZipFile(source) as archive:
+            _check_packing(archive, source)
             manifest = _manifest(archive, source)
             members = {member.filename: member for member in archive.infolist() if MEMBERS.fullmatch(member.filename)}
             with archive.open(members["site.db"]) as database:
@@ -62,6 +64,15 @@ def read_backup(source: Path, folder: Path) -> Manifest:
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, ValueError, msgspec.DecodeError):
         raise InputError(f"{source}: not an Eigenwatch backup, or damaged") from None
     return manifest
+
+
+def _check_packing(archive: zipfile.ZipFile, source: Path) -> None:
+    """Only these two methods are unpacked a piece at a time, and no further than the size that a member states."""
+    members, remedy = archive.infolist(), "if it is a backup, zip its files again without compression"
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise InputError(f"{source}: compressed by another method than deflate; {remedy}")
+    if sum(member.file_size for member in members) > MOST_GROWTH * source.stat().st_size + FREE_GROWTH:
+        raise InputError(f"{source}: it would unpack to over the limit of {MOST_GROWTH} times its size; {remedy}")
 
 
 def _manifest(archive: zipfile.ZipFile, source: Path) -> Manifest:

@@ -1,7 +1,6 @@
 """The unlabelled buffer: recent visits' faces, for retraining and for judging again."""
 
 import heapq
-import time
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
@@ -76,8 +75,8 @@ class Buffer(Protocol):
     def remove(self, ids: Iterable[str]) -> None: ...
 
 
-def trim(buffer: Buffer, keep: Keep) -> None:
-    oldest, slots = time.time() - keep.unknown_hours * 3600, buffer.slots()
+def trim(buffer: Buffer, keep: Keep, now: float) -> None:
+    oldest, slots = now - keep.unknown_hours * 3600, buffer.slots()
     expired = [slot.id for slot in slots if slot.stored < oldest]
     buffer.remove(expired + list(_surplus(slots[len(expired) :], keep.buffer_megabytes * 1e6)))
 

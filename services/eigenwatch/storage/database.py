@@ -115,7 +115,7 @@ class Database:
         if isinstance(error, OperationalError | InterfaceError | PoolTimeoutError):
             return UnavailableError(self._unavailable(cause))
         if getattr(cause, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
-            return EigenwatchError(f"the database is damaged ({cause}); restore a backup")
+            return UnavailableError(f"the database is damaged ({cause}); restore a backup")
         return error
 
     def _unavailable(self, cause: BaseException) -> str:

@@ -9,6 +9,7 @@ from eigenwatch.storage.database import Database, batches
 from eigenwatch.storage.tables import Serial, cameras, metadata, required, visits
 from eigenwatch.storage.tombstones import buried
 
+LONGEST_RETRY = 60  # seconds between two attempts at one post
 MOST_WAITING = 10_000  # for each webhook
 
 announcements = Table(
@@ -66,9 +67,11 @@ def announce(connection: Connection, arrival: Arrival) -> None:
     connection.execute(announcements.insert(), {"visit": arrival.visit, "person": arrival.person, "at": arrival.at})
 
 
-def cameras_with_strangers(connection: Connection, since: float) -> set[str]:
-    """Where a stranger arrived after `since`, or is still in view. A poster never moved, and is not."""
-    present = or_(announcements.c.at > since, visits.c.ended.is_(False) & visits.c.moving.is_(True))
+def cameras_with_strangers(connection: Connection, now: float, within: float) -> set[str]:
+    """Where a stranger arrived `within` seconds of now, or is still in view. A poster never moved, and is not."""
+    present = or_(
+        announcements.c.at.between(now - within, now + within), visits.c.ended.is_(False) & visits.c.moving.is_(True)
+    )
     camera = select(visits.c.camera).where(visits.c.id == announcements.c.visit, visits.c.verdict == "unknown", present)
     query = select(camera.scalar_subquery()).select_from(announcements).where(announcements.c.person.is_(None))
     return set(filter(None, connection.scalars(query.distinct())))
@@ -89,7 +92,8 @@ def enqueue(connection: Connection, id: str, webhook: str, arrival: Arrival) -> 
 def next_delivery(connection: Connection, webhook: str, now: float) -> Delivery | None:
     """A new arrival goes before any that is being tried again. Otherwise the one that is due first."""
     removed = _CAMERA_REMOVED.label("removed")
-    query = select(deliveries, removed).where(deliveries.c.webhook == webhook, deliveries.c.due <= now)
+    is_due = (deliveries.c.due <= now) | (deliveries.c.due > now + 2 * LONGEST_RETRY)  # or the clock was set back
+    query = select(deliveries, removed).where(deliveries.c.webhook == webhook, is_due)
     row = connection.execute(query.order_by(deliveries.c.attempts > 0, deliveries.c.due).limit(1)).first()
     if row is None:
         return None

@@ -11,9 +11,9 @@ import msgspec
 import psycopg
 from pydantic import SecretStr
 from sqlalchemy import Connection, create_engine, inspect
-from sqlalchemy.exc import DataError, DBAPIError, OperationalError
+from sqlalchemy.exc import DataError, DBAPIError, IntegrityError, OperationalError
 
-from eigenwatch.common.errors import EigenwatchError, InputError, UnavailableError
+from eigenwatch.common.errors import InputError, UnavailableError
 from eigenwatch.storage import tables
 from eigenwatch.storage.database import BUSY_SECONDS, SMALL_TABLE, Database
 from eigenwatch.storage.server_address import ServerAddress
@@ -145,12 +145,13 @@ class PostgresDatabase(Database):
 
     def _explained(self, error: Exception) -> Exception:
         cause = getattr(error, "orig", error)
-        if isinstance(error, DataError):
+        if isinstance(error, DataError) or isinstance(cause, psycopg.errors.ProgramLimitExceeded):
             return InputError(f"the database cannot take that value: {self._address.cause(cause)}")
         if isinstance(cause, psycopg.errors.InsufficientPrivilege):
-            return EigenwatchError(f"{self._unavailable(cause)}; its user must own the database")
-        is_cut_off = isinstance(error, DBAPIError) and error.connection_invalidated
-        if is_cut_off or isinstance(cause, psycopg.errors.ReadOnlySqlTransaction):  # a standby, in a failover
+            return UnavailableError(f"{self._unavailable(cause)}; its user must own the database")
+        # Whatever else the server refuses, such as a write to a standby or to a hidden table, is not the value's fault.
+        is_refused = getattr(cause, "sqlstate", None) and not isinstance(error, IntegrityError)
+        if is_refused or (isinstance(error, DBAPIError) and error.connection_invalidated):
             return UnavailableError(self._unavailable(cause))
         return super()._explained(error)
 

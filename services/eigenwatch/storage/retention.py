@@ -1,6 +1,5 @@
 """The limits of age and size on what the database holds."""
 
-import time
 from typing import Any
 
 from sqlalchemy import Column, func, select
@@ -15,8 +14,7 @@ MOST_LOG_ROWS = 1_000_000
 BATCH = 5000  # rows a transaction, so that recording never waits long
 
 
-def enforce_retention(database: Database, keep: Keep) -> None:
-    now = time.time()
+def enforce_retention(database: Database, keep: Keep, now: float) -> None:
     _delete(database, visits.c.id, visits.c.stored < now - keep.visit_days * DAY)
     _delete(database, crops.c.visit, crops.c.named.is_(False), crops.c.stored < now - keep.unknown_hours * HOUR)
     if not keep.unknown_people:

@@ -43,10 +43,11 @@ def load_network(path: Path, providers: Sequence[str], *, any_size: bool = False
     return Network(session, session.get_inputs()[0].name, checksum)
 
 
-def _rewritten(path: Path, checksum: str, any_size: bool) -> bytes:
+def _rewritten(path: Path, checksum: str, any_size: bool) -> Path | bytes:
+    """A file if there is one, since onnxruntime keeps a copy of any bytes that it is given."""
     cached = platformdirs.user_cache_path("eigenwatch") / f"{checksum}-{REWRITE_VERSION}-{int(any_size)}.onnx"
-    with contextlib.suppress(OSError):
-        return cached.read_bytes()
+    if os.access(cached, os.R_OK):
+        return cached
     from eigenwatch.vision.rewrite import rewrite  # importing onnx is slower than loading the network
 
     graph = rewrite(path, any_size)

@@ -14,9 +14,10 @@ from tests.support.visits import pass_by, record, visit
 )
 def test_faces_and_visits_expire_by_themselves(enrolled, cast, monkeypatch, hours, pictures, buffered):
     pass_by(enrolled, [cast["Ann"][1], cast["stranger"][0]])
-    later = time.time() + hours * 3600
-    monkeypatch.setattr(time, "time", lambda: later)
-    keep_up(enrolled.resources.context)
+    began = time.time()
+    for hour in (*range(0, hours, 20), hours):
+        monkeypatch.setattr(time, "time", lambda later=began + hour * 3600: later)
+        keep_up(enrolled.resources.context)
     assert {each.name: each.has_picture for each in enrolled.visits()} == pictures
     assert len(enrolled.resources.context.buffer.slots()) == buffered
 
@@ -30,12 +31,12 @@ def test_the_oldest_visits_give_way_to_the_size_limit(tmp_path):
     assert kept == [f"{number:02}" for number in range(40 - len(kept), 40)]
 
 
-def test_one_setting_keeps_nothing_about_unknown_people(enrolled, weights, cast, tmp_path):
+def test_one_setting_keeps_nothing_about_unknown_people(enrolled, cast, tmp_path):
     pass_by(enrolled, cast["stranger"][:1])
     video = write_video(
         tmp_path / "a.mp4", scene([walk(cast["Ann"][1], 0, 3, 200), walk(cast["stranger"][1], 0, 3, 450)], 4)
     )
-    with Site(enrolled.folder, weights=weights, keep={"unknown_people": False}) as site:
+    with Site(enrolled.folder, weights=enrolled.settings.weights, keep={"unknown_people": False}) as site:
         assert len(site.scan(video, keep=True).visits) == 2
         list(site.identify(cast["stranger"][2], keep=True))
         assert [each.name for each in site.visits()] == ["Ann"]

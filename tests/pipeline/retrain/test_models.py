@@ -50,8 +50,8 @@ def test_nothing_is_learned_from_a_motionless_face(site, cast):
     assert site.retrain().learned == []
 
 
-def test_unlabelled_photos_are_learned_from_and_not_kept(site, neural_cli, cast):
-    (result,) = neural_cli.json("retrain", "--unlabelled", cast["Ann"][0].parent, status=None)
+def test_unlabelled_photos_are_learned_from_and_not_kept(site, site_cli, cast):
+    (result,) = site_cli.json("retrain", "--unlabelled", cast["Ann"][0].parent, status=None)
     assert result["published"]
     assert {(sample["person"], sample["file"].rpartition("/")[0]) for sample in result["learned"]} == {
         ("Ann", str(cast["Ann"][0].parent))
@@ -69,8 +69,8 @@ def test_yesterdays_unknown_gets_a_name_as_a_revision(site, cast):
         assert [event.kind for event in events_after(connection, before)] == ["revision"] * 2
 
 
-def test_a_running_site_retrains_by_itself_and_on_request(busy, neural_cli):
-    running = neural_cli.start("run")
+def test_a_running_site_retrains_by_itself_and_on_request(busy, site_cli):
+    running = site_cli.start("run")
     eventually(lambda: "model 4 is in use" in running.stderr)
     assert busy.models()[0].kind == "retrain"
     request_retrain(busy.resources.context)
@@ -78,6 +78,7 @@ def test_a_running_site_retrains_by_itself_and_on_request(busy, neural_cli):
     assert running.stop() == 0
 
 
+@pytest.mark.usefixtures("weights")
 def test_a_rollback_keeps_later_people_and_is_not_undone_by_the_schedule(busy, orl, cast):
     busy.retrain()
     first = learned(busy)
@@ -99,10 +100,10 @@ def test_with_no_retrain_there_is_nothing_to_roll_back(site):
         site.rollback()
 
 
-def test_old_models_are_pruned_to_their_records(busy, weights, monkeypatch):
+def test_old_models_are_pruned_to_their_records(busy, monkeypatch):
     real = retraining.retrain
     monkeypatch.setattr(retraining, "retrain", lambda *given: dataclasses.replace(real(*given), accepted=True))
-    with Site(busy.folder, weights=weights, keep={"models": 2}) as site:
+    with Site(busy.folder, weights=busy.settings.weights, keep={"models": 2}) as site:
         for _ in range(3):
             site.retrain()
         assert [model.restorable for model in site.models()] == [True, True, False, False, False, False]
@@ -126,6 +127,7 @@ def test_a_corrupt_model_is_refused_and_the_old_one_stays(busy, cast, damage):
     assert current.published.version == version
 
 
+@pytest.mark.usefixtures("weights")
 def test_an_enrolment_during_a_retrain_is_not_lost(busy, orl, monkeypatch):
     real, newcomer = retraining.retrain, list(orl.values())[15]
 
@@ -160,6 +162,7 @@ def test_an_operator_can_enrol_from_a_visit_merge_and_dismiss(site, cast):
     assert [(person.name, person.photos) for person in site.people()] == [("Ann", 1), ("Bob", 1), ("Cy", 2)]
 
 
+@pytest.mark.usefixtures("weights")
 def test_a_busy_camera_or_a_regular_cannot_crowd_the_buffer(site, cast):
     buffer = site.resources.context.buffer
     pass_by(site, cast["Ann"][:1])
@@ -176,7 +179,7 @@ def test_a_busy_camera_or_a_regular_cannot_crowd_the_buffer(site, cast):
                 )
             ]
         )
-    trim(buffer, Keep(buffer_megabytes=0.2))
+    trim(buffer, Keep(buffer_megabytes=0.2), time.time())
     slots = buffer.slots()
     assert sum(slot.size for slot in slots) <= 200_000
     assert [slot.id for slot in slots] == [f"{number:03}" for number in (*range(10), *range(200, 210))]

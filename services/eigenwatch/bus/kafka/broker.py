@@ -78,8 +78,13 @@ class KafkaBroker:
             **options,
         )
 
-    def describe(self) -> str:
+    @contextlib.contextmanager
+    def admin(self) -> Iterator[Any]:
         with self._connect(KafkaAdminClient) as admin, self.translated():
+            yield admin
+
+    def describe(self) -> str:
+        with self.admin() as admin:
             ensure_topics(admin, self._cluster)
             return f"{self._settings.servers}, brokers: {len(admin.describe_cluster()['brokers'])}"
 

@@ -32,6 +32,8 @@ HOPELESS = 30  # seconds of failure, after which a new connection is tried
 LONGEST_DRAIN = 15  # seconds
 POLL_MS = 1000
 BATCH = 32
+FILLER = ("filler", b"")
+"""The header of a record that carries no message."""
 
 
 class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -198,6 +200,8 @@ class GroupConsumer(Consumer):
             for record in records:
                 self._skip_to(partition, record.offset)
                 self._next[partition] += 1
+                if FILLER in record.headers:
+                    continue
                 try:
                     message = unpack(record.value or b"", self._kind)
                 except (msgspec.DecodeError, ValueError, RecursionError) as error:

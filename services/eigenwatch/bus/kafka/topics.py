@@ -19,6 +19,11 @@ def full_name(cluster: Cluster, name: str) -> str:
     return f"{cluster.name}.{name}"
 
 
+def purge_seconds(settings: Kafka) -> float:
+    """Between two purges of recorded verdicts, which so last no longer than frames do."""
+    return settings.retention_minutes * 60 / 4
+
+
 def ensure_topics(admin: Any, cluster: Cluster) -> None:
     """Changes only what differs, so that topics prepared by an administrator need no rights of one."""
     settings = cluster.kafka
@@ -69,13 +74,14 @@ def _partitions(name: TopicName, settings: Kafka) -> int:
 def _configs(name: TopicName, settings: Kafka) -> dict[str, str]:
     if name == "models":  # the active segment is never compacted
         return {"cleanup.policy": "compact", "segment.ms": "86400000"}
-    seconds, size = settings.retention_minutes * 60, settings.partition_megabytes * 10**6
+    seconds = settings.verdict_hours * 3600 if name in ("visits", "dead-letters") else settings.retention_minutes * 60
+    size = settings.partition_megabytes * 10**6
     configs = {
         "cleanup.policy": "delete",
         "retention.ms": round(1000 * seconds),
         "retention.bytes": size,
         # Only whole segments are deleted, and by default one stays open for a week.
-        "segment.ms": max(1000, round(1000 * min(LONGEST_SEGMENT, seconds / 4))),
+        "segment.ms": max(1000, round(1000 * min(LONGEST_SEGMENT, purge_seconds(settings)))),
         "segment.bytes": min(10**9, max(MOST_BATCH_BYTES, size // 8)),
         "file.delete.delay.ms": 1000,
         "message.timestamp.type": "LogAppendTime",  # so that no host's clock can keep a face for longer

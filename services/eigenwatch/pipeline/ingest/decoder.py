@@ -4,7 +4,7 @@ Decoding is most of the cost of a camera. Frames after the last wanted one befor
 are never decoded, and while a scene is still that is nearly all of them.
 """
 
-import contextlib
+import errno
 import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -12,8 +12,9 @@ from typing import Any
 
 import av
 
+from eigenwatch.common.errors import InputError
 from eigenwatch.pipeline.ingest.planes import Planes
-from eigenwatch.pipeline.ingest.source import MAX_FRAME_MEGAPIXELS, Packet
+from eigenwatch.pipeline.ingest.source import MAX_FRAME_MEGAPIXELS, TOO_LARGE, Packet
 
 STEP = 0.19  # seconds between sampled frames of a moving scene
 SLACK = 0.005  # seconds by which timestamps are rounded
@@ -32,6 +33,7 @@ class LazyDecoder:
         self._jumped: list[Packet] = []
         self._decoded: deque[Planes] = deque(maxlen=int(memory / STEP) + 2)
         self._fed_in_vain = 0
+        self._has_outgrown = False
         self._turns: int | None = None
         self._last_taken = self._last_key = float("-inf")
         self.keyframe_seconds = 0.0
@@ -83,6 +85,11 @@ class LazyDecoder:
         self._last_taken = packets[-1].time if packets else newest.time
         return newest
 
+    def check_size(self) -> None:
+        """Raises if the stream has grown past the limit, since none of it can be seen from then on."""
+        if self._has_outgrown:
+            raise InputError(TOO_LARGE)
+
     @property
     def has_jumped(self) -> bool:
         """Whether packets before the latest frame were left undecoded."""
@@ -117,9 +124,13 @@ class LazyDecoder:
 
     def _decode(self, decoder: Any, packets: Iterable[Packet], *, drain: bool) -> Iterator[Planes]:
         for data in itertools.chain((packet.data for packet in packets), [None] * drain):
-            frames = []
-            with contextlib.suppress(av.FFmpegError):  # a damaged packet; the next keyframe mends the picture
+            try:
                 frames = decoder.decode(data)
+            except av.FFmpegError as error:  # usually a damaged packet; the next keyframe mends the picture
+                frames = []
+                self._has_outgrown |= error.errno == errno.EINVAL and not decoder.width
+            # H.264 and H.265 keep a size that they refuse, and may report no error. The others clear it, as above.
+            self._has_outgrown |= decoder.width * decoder.height > MAX_FRAME_MEGAPIXELS * 1e6
             for frame in frames:
                 if self._turns is None:
                     self._turns = round(frame.rotation / 90) % 4

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from eigenwatch.bus.interface import Bus
 from eigenwatch.common import metrics
+from eigenwatch.common.clock import ClockSteps
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.retrying import pause_after
 from eigenwatch.messages import Frame, StreamEnd
@@ -23,6 +24,7 @@ from eigenwatch.storage.status import CameraState, CameraStatus
 
 log = logging.getLogger(__name__)
 LONGEST_PAUSE = 10  # seconds between two attempts to connect
+CLOCK_STEP = 5  # seconds; a camera's clock is steered over a smaller one
 
 
 class LiveCamera:
@@ -82,6 +84,7 @@ class LiveCamera:
             self._stop.wait(pause_after(failures, LONGEST_PAUSE))
 
     def _watch(self, reader: PacketReader) -> None:
+        steps, has_stepped = ClockSteps(CLOCK_STEP), False
         if (source := reader.open()) is None:
             return
         name, connection = self.camera.name, uuid.uuid4().hex[:20]
@@ -89,6 +92,9 @@ class LiveCamera:
         received, dropped = metrics.FRAMES.labels(name), 0
         try:
             for packet in reader.packets():
+                if has_stepped := source.is_live and steps.happened():  # a connection's times cannot follow it
+                    log.warning("this machine's clock was set, so camera %s connects again", name)
+                    return
                 self._frames += 1
                 received.inc()
                 if reader.dropped > dropped:
@@ -100,7 +106,7 @@ class LiveCamera:
         finally:
             self._watcher = None
             self._send(watcher.finish() if watcher.latest else (), watcher, source.is_live)
-            self._bus.offer(StreamEnd(camera=name, connection=connection, gap=source.is_live))
+            self._bus.offer(StreamEnd(camera=name, connection=connection, gap=source.is_live and not has_stepped))
 
     def _send(self, frames: Iterable[Frame], watcher: Watcher, may_drop: bool) -> None:
         for frame in frames:
@@ -117,12 +123,15 @@ class LiveCamera:
         watcher.refresh_soon()
 
     def _watch_substream(self, reader: PacketReader) -> None:
+        steps = ClockSteps(CLOCK_STEP)
         if (source := reader.open()) is None:
             return
         self._substream = substream = SubstreamMotion(self.camera, source)
         self._status = replace(self._status, substream_reason="")
         try:
             for packet in reader.packets():
+                if source.is_live and steps.happened():
+                    return
                 substream.feed(packet)
         finally:
             self._substream = None

@@ -56,8 +56,9 @@ class PacketReader:
     def _read(self, url: str) -> None:
         try:
             self._source = source = Source(url)
-            for packet in source.packets(time.time()):
-                while not (source.is_live or self._is_released) and self._is_early(packet):
+            start, began = time.time(), time.monotonic()
+            for packet in source.packets(start):
+                while not (source.is_live or self._is_released) and self._is_early(began + packet.time - start):
                     time.sleep(0.02)
                 if self._is_released:
                     break
@@ -75,8 +76,8 @@ class PacketReader:
         if self._source:
             self._source.close()
 
-    def _is_early(self, packet: Packet) -> bool:
-        return packet.time > time.time() or len(self._backlog) >= MOST_PACKETS
+    def _is_early(self, due: float) -> bool:
+        return due > time.monotonic() or len(self._backlog) >= MOST_PACKETS
 
     def _add(self, packet: Packet, *, may_drop: bool) -> None:
         with self._changed:

@@ -50,6 +50,7 @@ class Recording:
                 for frame in watcher.finish():
                     bus.publish(frame)
                 bus.publish(StreamEnd(camera=self.camera.name, connection=self.connection, gap=False))
+        watcher.decoder.check_size()
         if watcher.latest is None:
             raise InputError("none of its frames can be decoded")
 

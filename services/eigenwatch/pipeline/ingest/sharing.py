@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from eigenwatch.settings.camera import Camera, is_live
+from eigenwatch.settings.camera import MOST_CAMERAS, Camera, is_live
 from eigenwatch.storage.cameras import list_cameras
 from eigenwatch.storage.database import Connection, Database
 from eigenwatch.storage.leases import LeaseHolder, drop_lapsed, holders
@@ -66,4 +66,4 @@ def _quota(me: str, replicas: Collection[str], loads: Counter[str], cameras: int
     """The odd ones go to the replicas that have most already, so that as few as possible move."""
     rank = sorted(replicas, key=lambda replica: (-loads[replica], replica)).index(me)
     each, odd = divmod(cameras, len(replicas))
-    return each + (rank < odd)
+    return min(MOST_CAMERAS, each + (rank < odd))

@@ -15,6 +15,7 @@ from eigenwatch.settings.camera import WEBCAM, is_live
 
 TIMEOUT = 5  # seconds, to open and for each read
 MAX_FRAME_MEGAPIXELS = 36
+TOO_LARGE = f"its frames are over the limit of {MAX_FRAME_MEGAPIXELS} megapixels"
 LONGEST_PAUSE = 60  # seconds; in a file a longer step is a broken timestamp
 LONGEST_REORDER = 1  # seconds; a longer step back is a broken timestamp
 # PyAV 18 refuses a file whose tags are not UTF-8 unless told otherwise; 19 has no such argument.
@@ -48,7 +49,7 @@ class Source:
         self.codec = self._stream.codec_context
         if self.codec.width * self.codec.height > MAX_FRAME_MEGAPIXELS * 1e6:
             self.close()
-            raise InputError(f"its frames are over the limit of {MAX_FRAME_MEGAPIXELS} megapixels")
+            raise InputError(TOO_LARGE)
         self.frame_seconds = 1 / float(self._stream.guessed_rate or 25)
         length = self._stream.duration and self._stream.duration * float(self._stream.time_base)
         self.seconds = float(length or (self._container.duration or 0) / av.time_base)

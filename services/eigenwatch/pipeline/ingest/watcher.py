@@ -36,6 +36,7 @@ class Watcher:
         self.latest: Planes | None = None
 
     def feed(self, packet: Packet) -> Iterator[Frame]:
+        self.decoder.check_size()
         self.decoder.hold(packet)
         self._now = packet.time
         substream = self.substream if self.substream and self.substream.is_watching(packet.time) else None

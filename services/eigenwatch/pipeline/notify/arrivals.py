@@ -53,9 +53,9 @@ class Arrivals:
                 if event.visit and _is_sighting(connection, event, now):
                     self._undecided.setdefault(event.visit, event)
             changed = {event.visit for event in events}
-            ripe = {id: each for id, each in self._undecided.items() if id in changed or now >= each.at + HOLD}
+            ripe = {id: each for id, each in self._undecided.items() if id in changed or not _is_held(each, now)}
             visits = [v for v in visits_by_id(connection, ripe) if self._is_news(connection, v, ripe[v.id])]
-        held = {v.id for v in visits if not (v.person or v.ended or now >= ripe[v.id].at + HOLD)}
+        held = {v.id for v in visits if not (v.person or v.ended) and _is_held(ripe[v.id], now)}
         ready = sorted((v for v in visits if v.id not in held), key=lambda v: ripe[v.id].id)
         arrivals = [Arrival(v.id, v.person, v.camera, ripe[v.id].at) for v in ready]
         undecided = {id: each for id, each in self._undecided.items() if id in held or id not in ripe}
@@ -89,6 +89,10 @@ class Arrivals:
         for arrival in arrivals:
             metrics.ANNOUNCED.labels("named" if arrival.person else "unknown").inc()
         return arrivals
+
+
+def _is_held(event: Event, now: float) -> bool:
+    return abs(now - event.at) < HOLD  # either way, since the clock may have been set back
 
 
 def _is_sighting(connection: Connection, event: Event, now: float) -> bool:

@@ -25,7 +25,8 @@ class LastSeenIndex:
         """`changed` are ids of visits."""
         found = {seen.id: seen for seen in named_among(connection, changed, _horizon())}
         still = {(seen.id, seen.person) for seen in found.values()}
-        if any(each.id in changed and (each.id, each.person) not in still for each in self._shown()):
+        is_undone = any(each.id in changed and (each.id, each.person) not in still for each in self._shown())
+        if is_undone or any(each.start > _horizon() for each in self._shown()):  # the clock was set back
             self.reload(connection, cameras)
         self._note(found.values())
 

@@ -35,7 +35,7 @@ class Retained:
         cameras = listed | (running.keys() - self._ever_listed)  # a removed camera lingers in the status cache
         self._follow(connection, cameras, is_stale=names.keys() != self.names.keys() or cameras != self._cameras)
         self.names, self._cameras = names, cameras
-        strangers = cameras_with_strangers(connection, time.time() - STRANGER_SECONDS)
+        strangers = cameras_with_strangers(connection, time.time(), STRANGER_SECONDS)
         entities: list[PersonEntity | CameraEntity] = []
         for name in cameras:
             seen = self._last_seen.by_camera.get(name)

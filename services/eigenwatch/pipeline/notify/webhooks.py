@@ -15,11 +15,11 @@ from eigenwatch.pipeline.notify.payload import describe
 from eigenwatch.pipeline.notify.posting import Receiver
 from eigenwatch.settings.notify import Webhook
 from eigenwatch.storage import deliveries
+from eigenwatch.storage.clock import read_clock
 from eigenwatch.storage.database import Connection, Database
-from eigenwatch.storage.deliveries import Arrival, Delivery
+from eigenwatch.storage.deliveries import LONGEST_RETRY, Arrival, Delivery
 
 log = logging.getLogger(__name__)
-LONGEST_RETRY = 60  # seconds between two attempts at one post
 LONGEST_PAUSE = 15  # seconds between two attempts at a receiver that takes nothing
 
 
@@ -37,13 +37,13 @@ class WebhookSender:
 
     def step(self) -> float:
         """Makes one attempt, if one is due. Returns how many seconds to wait, unless woken."""
-        now = time.time()
         with self._database.read() as connection:
-            delivery = deliveries.next_delivery(connection, self.id, now)
+            delivery = deliveries.next_delivery(connection, self.id, time.time())
+            is_overdue = delivery and delivery.arrival.at < self._oldest(connection)
             payload = describe(connection, delivery.arrival) if delivery and not delivery.camera_is_removed else None
         if delivery is None:
             return 1
-        if delivery.arrival.at < now - self.webhook.retry_hours * 3600:
+        if is_overdue:
             self.trim()
         elif delivery.id == self._posted:  # it was accepted, but noting that failed: do not post it again
             self._reschedule(delivery, None)
@@ -61,13 +61,16 @@ class WebhookSender:
     def trim(self) -> None:
         """Keeps the queue within its limits of age and size."""
         with self._database.read() as connection:
-            overdue = deliveries.overdue(connection, self.id, time.time() - self.webhook.retry_hours * 3600)
+            overdue = deliveries.overdue(connection, self.id, self._oldest(connection))
             metrics.WAITING.labels(self.label).set(deliveries.count_waiting(connection, self.id) - len(overdue))
         if overdue:
             with self._database.write() as connection:
                 deliveries.discard(connection, overdue)
             self._expired.inc(len(overdue))
             log.warning("webhook %s: gave up %d posts that were too old or too many", self.label, len(overdue))
+
+    def _oldest(self, connection: Connection) -> float:
+        return read_clock(connection).believed - self.webhook.retry_hours * 3600
 
     def _finish(self, delivery: Delivery) -> None:
         self._accepted.inc()

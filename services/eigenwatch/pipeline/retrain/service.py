@@ -30,7 +30,7 @@ class Retrain:
         self._context, self._spawn = context, spawn
         self._lease = Lease(context.database, LEASE, LEASE_SECONDS)
         self._resting_until = self._failed_until = 0.0
-        self._started = self._due_since = time.time()
+        self._started = self._due_since = time.monotonic()
 
     def run(self, stop: threading.Event) -> None:
         retries = Retries("retraining")
@@ -53,17 +53,20 @@ class Retrain:
         schedule = self._context.settings.retrain
         if not schedule.automatic or time.monotonic() < self._resting_until:
             return False
-        with self._context.database.read() as connection:
-            last = max(get_state(connection, RETRAINED_AT, 0), get_state(connection, ROLLED_BACK_AT, 0))
         buffer, now = self._context.buffer, time.time()
-        if not (arrived := buffer.count_since(last)):
+        with self._context.database.read() as connection:
+            retrained, rolled_back = (get_state(connection, key, 0) for key in (RETRAINED_AT, ROLLED_BACK_AT))
+        # What is dated in the future is from before the clock was set back, and so is not new.
+        last, future = max(retrained if retrained <= now else 0, rolled_back), buffer.count_since(now + LULL)
+        if (arrived := buffer.count_since(last) - future) <= 0:
             return False
         # A young site gains most, so it retrains whenever its buffer has doubled.
         enough = min(schedule.after_visits, max(FEWEST_VISITS, buffer.count_since(0) - arrived))
-        if arrived < enough and now - (last or self._started) < 60 * schedule.every_minutes:
-            self._due_since = now
+        waited = now - last if last else time.monotonic() - self._started
+        if arrived < enough and waited < 60 * schedule.every_minutes:
+            self._due_since = time.monotonic()
             return False
-        return not buffer.count_since(now - LULL) or now - self._due_since > 10 * LULL
+        return buffer.count_since(now - LULL) <= future or time.monotonic() - self._due_since > 10 * LULL
 
     def _retrain(self, scheduled: bool, stop: threading.Event) -> None:
         began, before = time.monotonic(), self._version()

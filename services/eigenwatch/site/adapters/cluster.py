@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eigenwatch.bus.interface import Bus
+from eigenwatch.bus.interface import Bus, DeadLetters
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.messages import ModelPublished
 from eigenwatch.settings.cluster import Cluster
@@ -49,6 +49,17 @@ class ClusterAdapters(Adapters):
         from eigenwatch.bus.kafka.bus import KafkaBus
 
         return KafkaBus(self._broker)
+
+    def dead_letters(self) -> DeadLetters:
+        from eigenwatch.bus.kafka.dead_letters import KafkaDeadLetters
+
+        return KafkaDeadLetters(self._broker)
+
+    def purge_verdicts(self, runtime: Runtime) -> None:
+        from eigenwatch.bus.kafka.purging import VerdictPurge
+        from eigenwatch.bus.kafka.topics import purge_seconds
+
+        runtime.every("purging verdicts", purge_seconds(self._cluster.kafka), VerdictPurge(self._broker))
 
     def announce(self, version: int) -> None:
         try:

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from eigenwatch.bus.interface import Bus
+from eigenwatch.bus.interface import Bus, DeadLetters
 from eigenwatch.bus.memory import MemoryBus
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.site.adapters.interface import Adapters
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.database import open_sqlite
@@ -23,6 +24,12 @@ class EmbeddedAdapters(Adapters):
 
     def open_bus(self) -> Bus:
         return MemoryBus()
+
+    def dead_letters(self) -> DeadLetters:
+        raise EigenwatchError("only a cluster keeps dead letters; an embedded site logs why it set a message aside")
+
+    def purge_verdicts(self, runtime: Runtime) -> None:
+        """A queue in memory keeps nothing that it has handed over."""
 
     def announce(self, version: int) -> None:
         """An embedded site's recognizer asks the database itself."""

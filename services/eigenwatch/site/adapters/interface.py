@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from eigenwatch.bus.interface import Bus
+from eigenwatch.bus.interface import Bus, DeadLetters
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.buffer import Buffer
 from eigenwatch.storage.database import Database
@@ -16,6 +16,12 @@ class Adapters(Protocol):
     status_cache: StatusCache
 
     def open_bus(self) -> Bus: ...
+
+    def dead_letters(self) -> DeadLetters:
+        """Raises if the site keeps none."""
+
+    def purge_verdicts(self, runtime: Runtime) -> None:
+        """Has verdicts cleared from the bus once they are recorded."""
 
     def announce(self, version: int) -> None:
         """Never waits or fails: the model is already published."""

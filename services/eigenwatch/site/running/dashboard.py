@@ -17,7 +17,7 @@ def start_dashboard(resources: Resources, runtime: Runtime) -> None:
     def notice() -> str | None:
         return BUILT_IN_NOTICE if resources.is_built_in() else None
 
-    backend = Backend(resources.context, resources.status_cache, resources.folder, notice)
+    backend = Backend(resources.context, resources.status_cache, resources.folder, notice, runtime.is_waiting)
     server = Server(backend)
     runtime.background("dashboard", server.run)
     log.info("the dashboard is at %s/", server.url)

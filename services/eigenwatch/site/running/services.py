@@ -15,9 +15,9 @@ from eigenwatch.pipeline.ingest.service import Ingest
 from eigenwatch.pipeline.ingest.sharing import CameraShare
 from eigenwatch.pipeline.recognize.service import Recognize
 from eigenwatch.pipeline.record.service import Record
-from eigenwatch.pipeline.record.upkeep import keep_up
+from eigenwatch.pipeline.record.upkeep import Upkeep
 from eigenwatch.pipeline.retrain.service import Retrain
-from eigenwatch.settings import Camera
+from eigenwatch.settings.camera import Camera, check_camera_count
 from eigenwatch.site.resources import Resources
 from eigenwatch.site.running.retrain_process import spawn_retrain
 from eigenwatch.site.runtime import Runtime
@@ -61,7 +61,8 @@ class Services:
     def _start_record(self) -> None:
         resources = self._resources
         self._record = Record(resources.database, resources.context.buffer, resources.settings.keep.unknown_people)
-        self._runtime.every("upkeep", UPKEEP_SECONDS, partial(keep_up, replace(resources.context, actor="upkeep")))
+        self._runtime.every("upkeep", UPKEEP_SECONDS, Upkeep(replace(resources.context, actor="upkeep")))
+        resources.adapters.purge_verdicts(self._runtime)
         self._runtime.consume("record", "visits", [self._record])
 
     def _start_recognize(self) -> None:
@@ -85,6 +86,8 @@ class Services:
         if resources.settings.cluster and not given:
             cameras = share = CameraShare(resources.database)
             runtime.on_stop(share.release)
+        else:
+            check_camera_count(len(cameras()))
         ingest = Ingest(cameras, runtime.bus, resources.status_cache, resources.settings.shortest_visit)
         runtime.background("ingest", ingest.run)
         if given:

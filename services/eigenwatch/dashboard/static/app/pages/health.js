@@ -19,6 +19,9 @@ export async function healthPage({ signal }) {
     const readings = readingsOf(health, cameras);
     const problems = [
       health.missing.length > 0 && `Not running anywhere: ${health.missing.join(", ")}.`,
+      health.clock_doubted_for > 0 &&
+        "The clock has jumped, or the site was off for over a day. Check the date: deleting what has expired waits " +
+          `for ${count(Math.ceil(health.clock_doubted_for / 60), "more minute", "more minutes")}.`,
       ...cameras.filter(({ state }) => state === "down").map(({ name, reason }) => `${name} is down: ${reason}.`),
       ...readings.map((reading) => reading.problem),
     ].filter(Boolean);
