@@ -116,6 +116,13 @@ def test_forgetting_does_not_undo_a_rollback(neural, orl, interface):
     assert (site.person("Ann").learned, is_retrain_owed(context)) == (0, False)
 
 
+def test_the_retrain_waits_for_the_erasure_to_finish(neural, monkeypatch):
+    owed = []
+    monkeypatch.setattr(neural.context.database, "scrub", lambda: owed.append(is_retrain_owed(neural.context)))
+    forgetting.forget(neural.context, neural.site.person("Bob").id)
+    assert (owed, is_retrain_owed(neural.context)) == ([False], True)
+
+
 def test_an_expired_consent_is_followed_by_a_retrain(neural, command, kind, orl):
     site = neural.site
     crowd(site, orl)

@@ -3,6 +3,7 @@
 from eigenwatch.actions.context import Change, SiteContext
 from eigenwatch.storage.database import Connection
 from eigenwatch.storage.state import get_state, set_state
+from eigenwatch.storage.tombstones import unfinished
 
 REQUESTS, REQUESTS_SERVED = "retrain_requests", "retrain_requests_served"
 """Counts rather than times, which a clock that is set back would put out of order."""
@@ -34,8 +35,9 @@ def owe_retrain(change: Change) -> None:
 
 
 def is_retrain_owed(context: SiteContext) -> bool:
+    """Not while an erasure is unfinished, since no retrain could publish."""
     with context.database.read() as connection:
-        return bool(get_state(connection, OWED_SINCE, 0))
+        return bool(get_state(connection, OWED_SINCE, 0)) and not unfinished(connection)
 
 
 def note_retrained(connection: Connection, version: int, began: float, requests: int) -> None:

@@ -38,7 +38,6 @@ from eigenwatch.site.running.visit_watch import VisitWatch
 from eigenwatch.storage.models import ModelInfo, list_models
 from eigenwatch.storage.people import Person, list_people, person_named
 from eigenwatch.storage.samples import SampleInfo, samples_of
-from eigenwatch.storage.tombstones import unfinished
 from eigenwatch.storage.visits import StoredVisit, VisitFilter, all_visits
 from eigenwatch.vision.photos import given_files
 from eigenwatch.vision.stack import Stack, built_in_stack
@@ -320,9 +319,6 @@ class Site:
 
     def _retrain_if_owed(self) -> None:
         if is_retrain_owed(self._context) and not self.resources.has_retrain_service():
-            with self.resources.database.read() as connection:
-                if unfinished(connection):
-                    return
             run_retrain(self._context, scheduled=True)
             rejudge(self._context)
 
