@@ -194,6 +194,7 @@ def test_after_a_long_outage_both_ends_connect_anew_and_nothing_is_missing(serve
         for index in range(1, 20):
             runtime.bus.publish(frame("door", index))
         eventually(lambda: runtime.bus.is_waiting() and runtime.loops[0].is_waiting)
+        monkeypatch.undo()  # or a broker that is slow to wake would be given up on too, and get the batch twice
         servers.kafka.start()
         eventually(lambda: service.counts == {"door": 20} and not runtime.is_waiting(), 120)
     eventually(lambda: set(threading.enumerate()) <= threads)
