@@ -5,10 +5,11 @@
 FACES holds a folder per person, such as LFW. Without WEIGHTS it runs on the built-in stack.
 Half of each enrolled person's other photos are unlabelled traffic, and half are the test. So are those of the
 regulars, who are not enrolled. Everybody else is a stranger who is seen once, in the test.
+In the camera cases each photo becomes a visit: five crops of an approaching face, tagged with a camera.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,21 +18,24 @@ import cv2
 import numpy as np
 
 from benchmarks.measure import parser_for, table
+from eigenwatch.common.codec import Picture
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Embedding
 from eigenwatch.learning.evidence import Sample, UnlabelledVisit
 from eigenwatch.learning.model import Model, build_model
 from eigenwatch.learning.retraining import retrain
 from eigenwatch.vision.faces import find_faces
+from eigenwatch.vision.features import embed, unit
 from eigenwatch.vision.photos import photo_files, read_photo
-from eigenwatch.vision.quality import flaw
+from eigenwatch.vision.quality import flaw, quality
 from eigenwatch.vision.stack import Stack, built_in_stack, neural_stack
 
 RATE = 0.003
 PEERS = {"OpenCV": 0.363, "Frigate": 0.41}
 NIGHT_SCALE = 0.385  # makes an LFW face about 36 px wide
-Album = Mapping[str, Sequence[Embedding | None]]
-"""Each person's embeddings, with None for a photo that shows no usable face."""
+LFW_WIDTH = 94  # of a face, in pixels
+Album = Mapping[str, Sequence[Sequence[Embedding]]]
+"""For each photo of each person its usable embeddings, the best first."""
 
 
 @dataclass(frozen=True)
@@ -53,30 +57,53 @@ CASES = {
     "household": Case(people=3, regulars=2),
     "household at night": Case(seen_by=("night",), people=3, regulars=2),
     "only strangers pass": Case(only_strangers=True),
+    "camera": Case(seen_by=("camera",)),
+    "camera, 20 people": Case(seen_by=("camera",), people=20, regulars=10),
+    "camera, 5 people": Case(seen_by=("camera",), people=5, regulars=2),
 }
 
 
 def at_night(pixels: np.ndarray, seed: int) -> np.ndarray:
-    small = cv2.resize(pixels, None, fx=NIGHT_SCALE, fy=NIGHT_SCALE, interpolation=cv2.INTER_AREA)
-    grey = 0.7 * cv2.GaussianBlur(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), (0, 0), 0.8)
-    noisy = cv2.convertScaleAbs(grey + np.random.default_rng(seed).normal(0, 4, grey.shape))
-    return cv2.imdecode(cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, 50])[1], cv2.IMREAD_COLOR)
+    grey = cv2.cvtColor(_shrunk(pixels, NIGHT_SCALE), cv2.COLOR_BGR2GRAY)
+    return _noisy(0.7 * cv2.GaussianBlur(grey, (0, 0), 0.8), np.random.default_rng(seed), noise=4, jpeg=50)
 
 
-def central_embedding(stack: Stack, pixels: np.ndarray) -> Embedding | None:
+def approaching(pixels: np.ndarray, seed: int) -> Iterator[np.ndarray]:
+    """Five frames, in the nearest of which the face is 35 to 70 px wide."""
+    random = np.random.default_rng(seed)
+    nearest = random.uniform(35, 70)
+    for share in (1, 0.92, 0.84, 0.76, 0.68):
+        blurred = cv2.GaussianBlur(_shrunk(pixels, share * nearest / LFW_WIDTH), (0, 0), random.uniform(0.4, 0.9))
+        yield _noisy(0.8 * blurred, random, noise=3, jpeg=60)
+
+
+def _shrunk(pixels: np.ndarray, scale: float) -> np.ndarray:
+    return cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+
+
+def _noisy(pixels: np.ndarray, random: np.random.Generator, noise: float, jpeg: int) -> np.ndarray:
+    noisy = cv2.convertScaleAbs(pixels + random.normal(0, noise, pixels.shape))
+    return cv2.imdecode(cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, jpeg])[1], cv2.IMREAD_COLOR)
+
+
+def central_embedding(stack: Stack, pixels: np.ndarray, camera: str = "") -> Embedding | None:
     centre = np.array(pixels.shape[1::-1]) / 2
     faces = find_faces(stack.detector, pixels)
     face = min(faces, key=lambda f: np.hypot(*(np.add(f.box[:2], np.divide(f.box[2:], 2)) - centre)), default=None)
-    return Embedding(stack.encoder.encode(face.crop), face.traits) if face and not flaw(face.traits) else None
+    return embed(stack.encoder, Picture(face.crop), face.traits, camera) if face and not flaw(face.traits) else None
 
 
 def encode(stack: Stack, files: Sequence[Path], light: str) -> Album:
-    def embedding(index: int) -> Embedding | None:
+    def embeddings(index: int) -> list[Embedding]:
         pixels = read_photo(files[index]).pixels
-        return central_embedding(stack, at_night(pixels, index) if light == "night" else pixels)
+        if light == "camera":
+            found = [central_embedding(stack, frame, "door") for frame in approaching(pixels, index)]
+        else:
+            found = [central_embedding(stack, at_night(pixels, index) if light == "night" else pixels)]
+        return sorted(filter(None, found), key=lambda embedding: -quality(embedding.traits))
 
     album = defaultdict(list)
-    for file, found in zip(files, in_parallel(embedding, range(len(files))), strict=True):
+    for file, found in zip(files, in_parallel(embeddings, range(len(files))), strict=True):
         album[file.parent.name].append(found)
     return dict(album)
 
@@ -90,29 +117,37 @@ class Split:
         people = [name for name, photos in order.items() if len(photos) >= 10 and portraits[name][photos[0]]]
         people = people[: case.people]
         regulars = [name for name, photos in order.items() if len(photos) >= 4 and name not in people][: case.regulars]
-        self.samples = [Sample(name, name, portraits[name][order[name][0]], "enrolled") for name in people]
+        self.samples = [Sample(name, name, portraits[name][order[name][0]][0], "enrolled") for name in people]
         self.traffic: list[UnlabelledVisit] = []
         self.truth: dict[str, str] = {}
-        self.test: list[tuple[Embedding | None, str | None]] = []
+        self.test: list[tuple[Sequence[Embedding], str | None]] = []
         for name, shuffled in order.items():
             photos = shuffled[1:] if name in people else shuffled[: 10 if name in regulars else 1]
             for place, photo in enumerate(photos):
-                embedding = albums[random.choice(case.seen_by)][name][photo]
+                face = albums[random.choice(case.seen_by)][name][photo]
                 if place >= len(photos) // 2:
-                    self.test.append((embedding, name if name in people else None))
-                elif embedding and not (case.only_strangers and name in people):
-                    self.traffic.append(UnlabelledVisit(f"{name} {photo}", [embedding]))
+                    self.test.append((face, name if name in people else None))
+                elif face and not (case.only_strangers and name in people):
+                    self.traffic.append(UnlabelledVisit(f"{name} {photo}", face))
                     self.truth[f"{name} {photo}"] = name
 
     def rates(self, model: Model) -> tuple[float, float]:
-        """The percentage of enrolled people's photos named correctly, and of strangers' photos named."""
-        return self._rates(
-            match.person for match in model.judge_all([[embedding] for embedding, _ in self.test if embedding])
-        )
+        """The percentage of enrolled people's faces named correctly, and of strangers' faces named.
+
+        A stranger on a camera also counts as named if the early verdict on the farthest crop names them.
+        """
+        faces = [(face, person) for face, person in self.test if face]
+        names = [match.person for match in model.judge_all([face for face, _ in faces])]
+        filmed = {row: face for row, (face, person) in enumerate(faces) if face[0].camera and not person}
+        farthest = [[min(face, key=lambda embedding: embedding.traits.width)] for face in filmed.values()]
+        for row, match in zip(filmed, model.judge_all(farthest, early=True), strict=True):
+            names[row] = names[row] or match.person
+        return self._rates(names)
 
     def fixed_rates(self, cosine: float) -> tuple[float, float]:
         templates = np.array([sample.embedding.vector for sample in self.samples])
-        scores = np.array([embedding.vector for embedding, _ in self.test if embedding]) @ templates.T
+        means = np.array([unit(sum(embedding.vector for embedding in face)) for face, _ in self.test if face])
+        scores = means @ templates.T
         return self._rates(self.samples[row.argmax()].person if row.max() >= cosine else None for row in scores)
 
     def wrongly_learned(self, learned: Sequence[Sample]) -> int:
@@ -120,7 +155,7 @@ class Split:
 
     def _rates(self, answers: Iterable[str | None]) -> tuple[float, float]:
         answer = iter(answers)
-        said = [(next(answer) if embedding else None, person) for embedding, person in self.test]
+        said = [(next(answer) if face else None, person) for face, person in self.test]
         right = np.mean([name == person for name, person in said if person])
         return 100 * float(right), 100 * float(np.mean([name is not None for name, person in said if not person]))
 

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from benchmarks.retrain_scale import CLEAR, ENCODER, RATE, Crowd, unit
 from eigenwatch.common.types import Embedding
 from eigenwatch.learning.evidence import Sample
-from eigenwatch.learning.model import Model, build_model
+from eigenwatch.learning.model import EARLY, Model, build_model
 from eigenwatch.learning.retraining import retrain
 
 
@@ -115,10 +116,30 @@ def test_a_stored_model_judges_a_batch_as_the_original_judges_each(seed, people)
     assert stored.judge_all([]) == []
 
 
-def test_a_track_that_jumped_goes_with_its_first_look():
-    crowd, (ann, bob), _, model = site(2)
-    assert model.judge([crowd.embedding(ann), crowd.embedding(bob), crowd.embedding(bob)]).person == "person 0"
-    assert model.judge([crowd.embedding(crowd.person()), crowd.embedding(bob), crowd.embedding(bob)]).person is None
+def test_a_visit_goes_by_its_strong_embeddings_whichever_comes_first():
+    crowd, [ann], _, model = site(1)
+    smudges = [replace(crowd.embedding(crowd.person()), strength=0.6) for _ in range(4)]
+    clear = crowd.embedding(ann)
+    assert model.judge([*smudges, clear]).score == pytest.approx(model.judge([clear, *smudges]).score, abs=1e-3)
+    assert model.judge([*smudges, clear]).named
+    assert not model.judge([replace(each, strength=1) for each in (*smudges, clear)]).named
+
+
+def test_only_an_early_verdict_needs_a_margin():
+    crowd, [ann], _, model = site(1)
+    filmed = crowd.embedding(ann, "door")
+    photo, final, early = model.judge([crowd.embedding(ann)]), model.judge([filmed]), model.judge([filmed], early=True)
+    assert photo.threshold == final.threshold == pytest.approx(early.threshold - EARLY)
+    assert final.score == early.score
+
+
+def test_the_same_photos_give_the_same_scores_whatever_the_ids():
+    crowd, known, samples, model = site(40)
+    ids = np.random.default_rng(0).permutation(40)
+    renamed = [Sample(f"s{id}", f"p{id}", samples[id].embedding, "enrolled") for id in ids]
+    other = build_model(ENCODER, [Sample(s.id, s.person[::-1], s.embedding, s.origin) for s in renamed], RATE, {})
+    visits = [crowd.visit(person).embeddings for person in known]
+    assert [m.score for m in other.judge_all(visits)] == pytest.approx([m.score for m in model.judge_all(visits)], 1e-5)
 
 
 def test_one_face_under_two_names_gets_neither():

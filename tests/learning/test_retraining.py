@@ -154,7 +154,7 @@ def test_a_few_regulars_are_not_taken_for_a_crowd(crowd, regulars):
     traffic = [crowd.visit(known[n % regulars], night=True) for n in range(900)]
     candidate = trained(crowd.enrol([crowd.person()]), traffic)
     assert not candidate.learned
-    assert max(candidate.record["people_per_domain"]) < 15
+    assert max(candidate.record["people_per_domain"], default=0) < 15
 
 
 def test_the_gate_refuses_when_only_strangers_passed(crowd):

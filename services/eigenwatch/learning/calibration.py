@@ -1,80 +1,67 @@
-"""From what different people score at this site to the score that a name needs."""
+"""Measuring what different people score at this site."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from statistics import NormalDist
 
 import numpy as np
 
 from eigenwatch.common.types import Floats
 from eigenwatch.learning.cohort import Cohort
 from eigenwatch.learning.eigenspace import Eigenspace
-from eigenwatch.learning.priors import Prior
-from eigenwatch.learning.self_training import UNLABELLED
 
-USUAL = 4.0  # about where thresholds lie, in standard deviations
-PAIRS_FOR_MEAN, PAIRS_FOR_SPREAD = 30, 600  # of different people, at which the site counts as much as the prior
-SOFT_TAIL = 0.25  # the rarest scores of soft pairs lie farther out than their spread suggests
-FEWEST_TO_COMPARE = 3  # people
-BY_CHANCE = 0.3  # standard deviations, among ten people or more
-MOST_SURPLUS = 1.5  # more may be one person entered twice
-PEOPLE_TO_TRUST = 25  # the same, for one domain
+# The evidence that counts as much as the prior. At each, a measurement errs about as much as encoders differ.
+PAIRS_FOR_MEAN, PAIRS_FOR_SPREAD = 30, 600  # of different people
+PEOPLE_FOR_EXCESS = 18  # in one domain
+USUAL = 4.0  # standard deviations: thresholds lie between 3.2 and 5
+STRAY = 0.02  # the weight of a pair of the wrong kind, which tells a little when there is no other
 
 
-def quantiles(scores: Floats, weights: Floats, deviations: Sequence[float]) -> list[float]:
-    """The weighted scores that a normal curve would put so many standard deviations above its mean."""
+def upper_curve(scores: Floats, weights: Floats) -> tuple[float, float]:
+    """The mean and spread of the normal curve that fits the upper half of the scores."""
     scores, weights = scores[weights > 0], weights[weights > 0].astype(np.float64)
     counts, edges = np.histogram(scores, 2000, (scores.min() - 0.01, scores.max() + 0.01), weights=weights)
-    return [float(np.interp(NormalDist().cdf(z), np.cumsum(counts) / counts.sum(), edges[1:])) for z in deviations]
+    shares, values = counts / counts.sum(), (edges[1:] + edges[:-1]) / 2
+    middle, high = np.interp([0.5, 0.8413], np.cumsum(shares), edges[1:]).tolist()  # 0 and 1 standard deviations
+    above = np.clip(values - middle, 0, USUAL * (high - middle))  # a pair that is one person must not count for more
+    return middle, float(np.sqrt(2 * shares @ above**2))
 
 
-def calibrated(space: Eigenspace, cohort: Cohort, cosines: Floats, prior: Prior) -> Eigenspace:
+def calibrated(space: Eigenspace, cohort: Cohort, cosines: Floats) -> Eigenspace:
     """`cosines` are those between the cohort's faces, and NaN for pairs that are no evidence."""
-    weights, softness = cohort.weights().astype(np.float32), cohort.seen.softness.astype(np.float32)
+    weights, faces = cohort.weights().astype(np.float32), cohort.faces
     pairs = np.outer(weights, weights) * (~cohort.linked & ~np.isnan(cosines))
     if not pairs.any():
         return space
-    soft = np.outer(softness, softness)
-    clear = pairs * (1.02 - soft)  # soft pairs are left to their domain's excess
-    mean, spread = _upper_curve(cosines, clear)
-    if prior.centred:
-        count = float(clear.sum()) / 2
-        # A few pairs outweigh the prior when they are far beyond chance. One alone may be a person entered twice.
-        at_least = mean - 3 * prior.spread / np.sqrt(count) if count > 2 else 0
-        mean = max(0, at_least, _blend(prior.mean, mean, count / PAIRS_FOR_MEAN))
-        spread = max(_blend(prior.spread, spread, count / PAIRS_FOR_SPREAD), prior.spread / 2)
-    space = replace(space, mean=mean, spread=max(spread, 0.02), tail=prior.tail + prior.tail_per_axis * len(space.axes))
+    poor = np.outer(faces.poorness, faces.poorness)
+    space = _with_curve(space, cosines, pairs * (1 + STRAY - poor))  # poor pairs are left to their domain's excess
     excess = space.excess.copy()
     for row, name in enumerate(space.domains):
-        within = np.ix_(*[cohort.seen.domains == name] * 2)
+        within = np.ix_(*[faces.domains == name] * 2)
         if pairs[within].any():
-            measured = _excess(space, cosines[within], pairs[within], soft[within])
-            excess[row] = _blend(prior.soft_excess, measured, (space.people[row] / PEOPLE_TO_TRUST) ** 2)
+            measured = _excess(space, cosines[within], pairs[within], poor[within], faces.blur[faces.domains == name])
+            excess[row] = _blend(excess[row], measured, (space.people[row] / PEOPLE_FOR_EXCESS) ** 2)
     return replace(space, excess=excess)
 
 
-def heeding_lookalikes(plain: Eigenspace, cohort: Cohort) -> Eigenspace:
-    """Moves an unfitted space's mean up if the enrolled people are more alike than assumed, as under one harsh lamp."""
-    known = cohort[np.flatnonzero(cohort.labels != UNLABELLED)]
-    if (people := len(np.unique(known.labels))) < FEWEST_TO_COMPARE:
-        return plain
-    weights = known.weights()
-    pairs = np.outer(weights, weights) * ~known.linked
-    (high,) = quantiles(known.seen.vectors @ known.seen.vectors.T, pairs, [1.5])
-    surplus = (high - plain.mean) / plain.spread - 1.5 - BY_CHANCE * max(1, 10 / people)
-    return replace(plain, mean=plain.mean + plain.spread * float(np.clip(surplus, 0, MOST_SURPLUS)))
+def _with_curve(space: Eigenspace, cosines: Floats, pairs: Floats) -> Eigenspace:
+    (mean, spread), count = upper_curve(cosines, pairs), float(pairs.sum()) / 2
+    # A few pairs refute the prior if they lie three standard errors above it. One alone may be a person entered twice.
+    is_refuted = count > 2 and mean > space.mean + 3 * space.spread / np.sqrt(count)
+    if is_refuted or (len(space.domains) and not space.prior.is_neural):  # centred gradient features have no prior
+        return replace(space, mean=mean, spread=max(spread, space.spread))
+    if not space.prior.is_neural:  # before centring their upper side is too short for a normal curve
+        return space
+    mean = max(0, _blend(space.mean, mean, count / PAIRS_FOR_MEAN))
+    return replace(space, mean=mean, spread=_blend(space.spread, spread, count / PAIRS_FOR_SPREAD))
 
 
-def _upper_curve(scores: Floats, weights: Floats) -> tuple[float, float]:
-    """The mean and spread of the normal curve through the upper side of the scores. Outliers do not move it."""
-    middle, high = quantiles(scores, weights, (0, 1.5))
-    return middle, (high - middle) / 1.5
-
-
-def _excess(space: Eigenspace, cosines: Floats, pairs: Floats, soft: Floats) -> float:
-    mean, spread = _upper_curve(cosines, pairs * (soft + 0.02))
-    higher = (mean + USUAL * spread - space.mean) / space.spread - USUAL
-    return SOFT_TAIL + max(0, higher) / max(0.25, float(np.average(soft, weights=pairs * (soft + 0.02))))
+def _excess(space: Eigenspace, cosines: Floats, pairs: Floats, poor: Floats, blur: Floats) -> float:
+    """What makes one domain's pairs reach the usual threshold no more often than clear ones do."""
+    weights = pairs * (poor + STRAY)
+    mean, spread = upper_curve(cosines, weights)
+    baseline = space.prior.floor + float(space.common_bias(blur).mean()) ** 2
+    higher = (mean + USUAL * spread - baseline) / space.spread - USUAL
+    poorness = max(float(np.average(poor, weights=weights)), 1 / 4)  # a clear domain says little of poor faces
+    return space.prior.least_excess + max(0, higher) / poorness
 
 
 def _blend(assumed: float, measured: float, evidence: float) -> float:

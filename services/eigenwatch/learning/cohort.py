@@ -11,33 +11,32 @@ from eigenwatch.learning.conditions import EmbeddingColumns, domain
 from eigenwatch.learning.priors import Prior
 from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints
 
-PER_DOMAIN = 500
-IN_ALL = 2000
-# In standard deviations. They are low, since taking two people for one only makes the fit more cautious.
-LINK, RAW_LINK = 3.2, 2.6
+PER_DOMAIN, IN_ALL = 500, 2000  # faces; every pair is compared, so these bound the time
+LINK = 3.2  # standard deviations; it links most faces of one person at night, and 1 pair of strangers in 1,000
+RAW_LINK = 5.5  # before centring; at 4 it linked strangers under harsh light, and three times as many were named
 LINK_CEILING = 0.4  # a cosine: among a handful of people the spread of the pairs says little
 
 
 @dataclass(frozen=True)
 class Cohort:
-    seen: EmbeddingColumns
+    faces: EmbeddingColumns
     labels: Ints
     """The enrolled person that each face is taken for, or `UNLABELLED`."""
     linked: Flags
     """For each pair of faces, whether they may be one person."""
 
     @classmethod
-    def of(cls, seen: EmbeddingColumns, labels: Ints, prior: Prior) -> "Cohort":
+    def of(cls, faces: EmbeddingColumns, labels: Ints, prior: Prior) -> "Cohort":
         # When one person is all that a camera sees, what its faces share is that person, and only raw cosines show it.
-        linked = seen.vectors @ seen.vectors.T > prior.mean + (prior.soft_excess + RAW_LINK) * prior.spread
-        linked |= _alike_beyond_their_domains(seen)
+        linked = faces.vectors @ faces.vectors.T > prior.mean + RAW_LINK * prior.spread
+        linked |= _alike_beyond_their_domains(faces)
         named = labels != UNLABELLED
         linked[np.ix_(named, named)] = labels[named, None] == labels[named]
         np.fill_diagonal(linked, True)
-        return cls(seen, labels, linked)
+        return cls(faces, labels, linked)
 
     def __getitem__(self, rows: Ints) -> "Cohort":
-        return Cohort(self.seen[rows], self.labels[rows], self.linked[np.ix_(rows, rows)])
+        return Cohort(self.faces[rows], self.labels[rows], self.linked[np.ix_(rows, rows)])
 
     def weights(self) -> Floats:
         """Each person's faces share a weight of 1."""
@@ -46,7 +45,7 @@ class Cohort:
 
     def weights_by_domain(self) -> Floats:
         """Each person's faces in one domain share a weight of 1."""
-        domains = np.unique(self.seen.domains, return_inverse=True)[1]
+        domains = np.unique(self.faces.domains, return_inverse=True)[1]
         weights: Floats = 1 / (self.linked & (domains[:, None] == domains)).sum(1)
         return weights
 
@@ -77,11 +76,11 @@ def even_sample(embeddings: Sequence[Embedding]) -> Ints:
     return np.concatenate(chosen)
 
 
-def _alike_beyond_their_domains(seen: EmbeddingColumns) -> Flags:
+def _alike_beyond_their_domains(faces: EmbeddingColumns) -> Flags:
     """On a scale set by the unlike half of the pairs, which holds few that are one person."""
-    vectors = seen.vectors - seen.vectors.mean(0)
-    for name in np.unique(seen.domains):
-        rows = seen.domains == name
+    vectors = faces.vectors - faces.vectors.mean(0)
+    for name in np.unique(faces.domains):
+        rows = faces.domains == name
         vectors[rows] -= vectors[rows].sum(0) / (rows.sum() + 5)
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
     cosines = vectors @ vectors.T

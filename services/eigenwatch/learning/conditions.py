@@ -1,4 +1,4 @@
-"""How a face was seen, as far as that makes different people resemble each other."""
+"""The conditions under which a face was seen, as far as they make different people resemble each other."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenwatch.common.types import Embedding, Floats
-from eigenwatch.learning.self_training import Flags, Ints
+from eigenwatch.learning.priors import Prior
+from eigenwatch.learning.self_training import Ints
 
-SOFT_WIDTHS = 72, 84  # pixels: under the first a face is wholly soft, and over the second not at all
-SOFT_SHARPNESS = 0.30, 0.37
-BLUR_SHARPNESS = 0.24, 0.40
-FULL_WIDTH = 100  # pixels, past which an encoder sees no more
-FILMED_SOFTNESS = 0.4  # even sharp faces from one site's cameras share its light and its lenses
-POOR = 0.75  # the softness from which a sample may not dilute a person's clear template
+# Each pair is where a trait starts to count and where it counts in full.
+SMALL_WIDTHS = 84, 72  # pixels; 95% of the LFW faces on which the priors were measured are wider than 83
+BLUR_SHARPNESS = 0.40, 0.24  # 95% of those are sharper than 0.38, and 95% of night faces sharper than 0.24
+HARSH_EVENNESS = 0.88, 0.76  # medians: 0.86 on LFW, 0.84 on ORL and 0.77 under Yale B's lamps
+STRENGTH_POWER = 4  # on real tracks it names 84% of distant visits, against 81% for a plain mean
+SMALL_PHOTO = 55  # pixels; part of the names of stored domains
 
 
 @dataclass(frozen=True)
@@ -21,38 +22,37 @@ class EmbeddingColumns:
     """Embeddings as columns."""
 
     vectors: Floats
-    softness: Floats
-    """0 for a large sharp photo, up to 1. Two soft faces may be alike whoever they are."""
+    poorness: Floats
+    """0 for a large, sharp, evenly lit face, up to 1. Two poor faces may be alike whoever they are."""
     blur: Floats
-    """0 to 1. Unlike softness it tells a bad face from a worse one."""
-    detail: Floats
+    """0 to 1."""
+    weights: Floats
     """What the embedding counts for among others of one visit."""
-    filmed: Flags
     domains: Floats
-    """One camera by day, the same by infrared, or a kind of photo."""
 
     @classmethod
-    def of(cls, embeddings: Sequence[Embedding]) -> "EmbeddingColumns":
-        width = np.array([embedding.traits.width for embedding in embeddings])
-        sharpness = np.array([embedding.traits.sharpness for embedding in embeddings])
-        filmed = np.array([bool(embedding.camera) for embedding in embeddings], bool)
-        softness = np.maximum(np.interp(width, SOFT_WIDTHS, (1, 0)), np.interp(sharpness, SOFT_SHARPNESS, (1, 0)))
-        blur = np.interp(sharpness, BLUR_SHARPNESS, (1, 0))
-        return cls(
-            np.array([embedding.vector for embedding in embeddings], np.float32),
-            np.maximum(softness, FILMED_SOFTNESS * filmed),
-            blur,
-            (1.2 - blur) * np.clip(width / FULL_WIDTH, 0.1, 1) ** 3,
-            filmed,
-            np.array([domain(embedding) for embedding in embeddings], str),
-        )
+    def of(cls, embeddings: Sequence[Embedding], prior: Prior) -> "EmbeddingColumns":
+        vectors = np.array([embedding.vector for embedding in embeddings], np.float32)
+        width, sharpness, strength = np.array([(e.traits.width, e.traits.sharpness, e.strength) for e in embeddings]).T
+        blur = _ramp(sharpness, *BLUR_SHARPNESS)
+        if prior.is_neural:
+            poorness = np.maximum(_ramp(width, *SMALL_WIDTHS), blur)
+        else:  # the edges of hard shadows swamp the face's own, which makes the features uneven
+            poorness = _ramp(vectors.sum(1) / np.sqrt(vectors.shape[1]), *HARSH_EVENNESS)
+        weights = np.minimum(width, SMALL_WIDTHS[0]) * strength**STRENGTH_POWER + 1e-9
+        return cls(vectors, poorness, blur, weights, np.array([domain(embedding) for embedding in embeddings], str))
 
     def __getitem__(self, rows: Ints) -> "EmbeddingColumns":
         return EmbeddingColumns(*(column[rows] for column in vars(self).values()))
 
 
 def domain(embedding: Embedding) -> str:
+    """One camera by day, the same by infrared, or a kind of photo."""
     light = "grey" if embedding.traits.grey else "colour"
     if embedding.camera:
         return f"{light} camera {embedding.camera}"
-    return f"{light} {'small' if embedding.traits.width < 55 else 'large'} photos"
+    return f"{light} {'small' if embedding.traits.width < SMALL_PHOTO else 'large'} photos"
+
+
+def _ramp(values: Floats, start: float, full: float) -> Floats:
+    return np.clip((values - start) / (full - start), 0, 1).astype(np.float32)

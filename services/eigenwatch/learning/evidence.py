@@ -31,11 +31,11 @@ class UnlabelledVisit:
 
     id: str
     embeddings: Sequence[Embedding]
-    """One to three, the best first."""
+    """The best first."""
     time: float = 0
     moving: bool = True
     beside: Sequence[str] = ()
-    """Sightings that shared a frame with this one, and so are other people."""
+    """Visits that shared a frame with this one, and so are other people."""
 
 
 class Rulings:
@@ -56,28 +56,33 @@ def vouched(samples: Sequence[Sample]) -> list[Sample]:
     return [sample for sample in samples if sample.origin in VOUCHED]
 
 
-def told(samples: Sequence[Sample]) -> list[Sample]:
-    """All that came from the operator."""
+def from_operator(samples: Sequence[Sample]) -> list[Sample]:
     return [sample for sample in samples if sample.origin != "learned"]
 
 
 def usable(samples: Sequence[Sample]) -> tuple[list[str], list[Sample]]:
     """The people with an enrolled or confirmed photo, and their samples without those that were overruled."""
     people, rulings = {sample.person for sample in vouched(samples)}, Rulings(samples)
-    return sorted(people), [
+    standing = [
         sample
         for sample in samples
         if sample.person in people and (sample.origin != "learned" or rulings.allow(sample.id, sample.person))
     ]
+    return sorted(people), sorted(standing, key=lambda sample: face_order(sample.embedding))
 
 
-def side_by_side(sightings: Sequence[UnlabelledVisit]) -> Ints:
+def face_order(embedding: Embedding) -> float:
+    """A key to sort by that owes nothing to random ids, so that the same photos always give the same model."""
+    return float(embedding.vector[len(embedding.vector) // 2])
+
+
+def side_by_side(visits: Sequence[UnlabelledVisit]) -> Ints:
     """The pairs of rows that shared a frame, each once."""
-    row_of = {sighting.id: row for row, sighting in enumerate(sightings)}
+    row_of = {visit.id: row for row, visit in enumerate(visits)}
     pairs = {
         (min(row, row_of[other]), max(row, row_of[other]))
-        for row, sighting in enumerate(sightings)
-        for other in sighting.beside
+        for row, visit in enumerate(visits)
+        for other in visit.beside
         if row_of.get(other, row) != row
     }
     return np.array(sorted(pairs), int).reshape(-1, 2)

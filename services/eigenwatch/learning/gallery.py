@@ -1,24 +1,23 @@
-"""Each person's templates, and finding whose are nearest to a face."""
+"""Each person's templates, and the rule that names a face."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from eigenwatch.common.types import Floats
-from eigenwatch.learning.conditions import POOR
 from eigenwatch.learning.eigenspace import Arrays, Eigenspace, Projections
 from eigenwatch.learning.evidence import VOUCHED, Sample
 from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints, most_confident
 
 LIFT = 2.0
-"""The most that learned samples can add to a face's score against the operator's own photos."""
-MARGIN = 0.3  # over the next person
-REJECTION = 3.0  # the score against a rejected face from which it can veto a name
-UNLIKE, MOST_UNLIKE = 0.72, 8  # a photo this unlike the person's mean is also a template by itself
-EARLY = 0.15  # an early verdict must be surer, or it would be a second chance for a stranger
-SCORES_AT_ONCE = 2**21
+"""The most that learned samples can add to a score. It costs 0.3 names in 100 at night, and 1 would cost 3."""
+MARGIN = 0.3  # over the next person, so that one face under two names gets neither
+REJECTION = 3.0  # the score from which a rejected face can veto a name; 1 stranger in 700 reaches it
+UNLIKE, MOST_UNLIKE = 0.72, 8  # a photo this unlike the person's mean (usually 0.8 to 0.9) is a template by itself
+SCORES_AT_ONCE = 2**21  # bounds memory
 
 
 @dataclass(frozen=True)
@@ -33,13 +32,19 @@ class SampleColumns:
     def of(cls, space: Eigenspace, samples: Sequence[Sample], people: Sequence[str]) -> "SampleColumns":
         number = {person: index for index, person in enumerate(people)}
         return cls(
-            space.faces([(sample.embedding,) for sample in samples]),
+            space.singles([sample.embedding for sample in samples]),
             np.array([number[sample.person] for sample in samples], int),
             np.array([sample.origin for sample in samples], str),
         )
 
     def __getitem__(self, rows: Ints) -> "SampleColumns":
         return SampleColumns(self.faces[rows], self.people[rows], self.origins[rows])
+
+    def means(self) -> "SampleColumns":
+        """One for each person. It counts as learned if any of its samples is."""
+        people = np.unique(self.people)
+        is_learned = np.isin(people, self.people[self.origins == "learned"])
+        return SampleColumns(self.faces.pooled(self.people), people, np.where(is_learned, "learned", "enrolled"))
 
 
 @dataclass(frozen=True)
@@ -48,10 +53,8 @@ class Verdicts:
 
     nearest: Ints
     score: Floats
-    support: Floats
-    """The score against enrolled and confirmed photos alone."""
     runner_up: Floats
-    threshold: Floats
+    threshold: float
     vetoed: Flags
     """More like a face that the operator said is not this person."""
 
@@ -67,83 +70,90 @@ class Verdicts:
 
 @dataclass(frozen=True)
 class Gallery:
-    templates: Floats
+    space: Eigenspace
+    templates: Projections
     owners: Ints
-    """Sorted. A person's first template is the mean of their enrolled and confirmed photos."""
+    """Sorted."""
     learned: Flags
     """Which templates hold learned samples."""
-    rejected: Floats
+    rejected: Projections
     rejected_owners: Ints
     threshold: float
 
     @classmethod
     def build(cls, space: Eigenspace, samples: SampleColumns, false_name_rate: float) -> "Gallery":
-        """There must be an enrolled or confirmed sample. Samples of people without one are ignored."""
-        given = np.isin(samples.origins, VOUCHED)
-        learned = (samples.origins == "learned") & np.isin(samples.people, samples.people[given])
-        poor = samples.faces.softness >= POOR
-        means = _means(samples[given])
-        anchors = [means, _unlike(space, samples[given], *means)]
-        grown = [
-            _means(samples[(given | used) & np.isin(samples.people, samples.people[new])])
-            for used, new in [(learned & ~poor, learned & ~poor), (learned, learned & poor)]
-            if new.any()
-        ]
-        templates = np.concatenate([space.templates(faces) for faces, _ in anchors + grown])
-        owners = np.concatenate([people for _, people in anchors + grown])
-        order = np.argsort(owners, kind="stable")
-        is_learned = order >= sum(len(people) for _, people in anchors)
-        rejected = samples[samples.origins == "rejected"]
-        least = space.threshold(false_name_rate, len(owners))
-        return cls(templates[order], owners[order], is_learned, space.templates(rejected.faces), rejected.people, least)
+        """Every person must have an enrolled or confirmed sample."""
+        people, vouched = samples.people, np.isin(samples.origins, VOUCHED)
+        learned, clear = samples.origins == "learned", ~samples.faces.is_poor
+        # Each mean takes in more than the last, and stands beside it. So a poor face never dilutes a clear template.
+        first = vouched & (clear | ~np.isin(people, people[vouched & clear]))
+        parts = [samples[first].means(), _unlike(space, samples[vouched])]
+        for before, after in pairwise([first, first | (learned & clear), vouched | learned]):
+            if (grown := after & np.isin(people, people[after & ~before])).any():
+                parts.append(samples[grown].means())
+        owners = np.concatenate([part.people for part in parts])
+        order, rejected = np.argsort(owners, kind="stable"), samples[samples.origins == "rejected"]
+        return cls(
+            space,
+            Projections.joined([part.faces for part in parts])[order],
+            owners[order],
+            np.concatenate([part.origins == "learned" for part in parts])[order],
+            rejected.faces,
+            rejected.people,
+            space.threshold(false_name_rate, len(owners)),
+        )
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Gallery":
-        return cls(*(arrays[field.name][()] for field in fields(cls)))
+    def from_arrays(cls, space: Eigenspace, arrays: Arrays) -> "Gallery":
+        def faces(name: str) -> Projections:
+            return Projections(*(arrays[f"{name}_{field.name}"] for field in fields(Projections)))
+
+        owners, learned, threshold = arrays["owners"], arrays["learned"], float(arrays["threshold"])
+        return cls(space, faces("templates"), owners, learned, faces("rejected"), arrays["rejected_owners"], threshold)
 
     def arrays(self) -> Arrays:
-        return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+        plain = "owners", "learned", "rejected_owners", "threshold"
+        arrays = {name: np.asarray(getattr(self, name)) for name in plain}
+        for name in ("templates", "rejected"):
+            arrays |= {f"{name}_{key}": column for key, column in vars(getattr(self, name)).items()}
+        return arrays
 
-    def judge(self, faces: Projections) -> Verdicts:
-        step = max(1, SCORES_AT_ONCE // (len(self.templates) + len(self.rejected)))
-        parts = [self._judge(faces[start : start + step].probes()) for start in range(0, max(1, len(faces)), step)]
-        nearest, score, support, runner_up, vetoed = map(np.concatenate, zip(*parts, strict=True))
-        return Verdicts(nearest, score, support, runner_up, self.threshold + EARLY * faces.early, vetoed)
+    def judge(self, faces: Projections, margin: float = 0) -> Verdicts:
+        """`margin` raises the threshold."""
+        step = max(1, SCORES_AT_ONCE // len(self.templates))
+        parts = [self._judge(faces[start : start + step]) for start in range(0, max(1, len(faces)), step)]
+        nearest, score, runner_up = map(np.concatenate, zip(*parts, strict=True))
+        return Verdicts(nearest, score, runner_up, self.threshold + margin, self._vetoed(faces, nearest))
 
-    def support(self, people: Ints, probes: Floats) -> Floats:
-        """For each of `people` a row: the scores of all the probes against the mean of that person's photos."""
-        distinct, person = np.unique(people, return_inverse=True)
-        scores: Floats = (self.templates[self._columns[distinct, 0]] @ probes.T)[person]
-        return scores
+    def photos_of(self, person: int) -> Projections:
+        """The person's templates that hold nothing learned."""
+        columns = self._columns[person]
+        return self.templates[np.unique(columns[~self.learned[columns]])]
 
-    def _judge(self, probes: Floats) -> tuple[Floats, ...]:
-        scores = probes @ self.templates.T
-        first, second = self._take_best(scores), self._take_best(scores)
-        swap = second[1] > first[1]  # the limit on the lift can change the order
-        nearest, score, support = (np.where(swap, *pair) for pair in zip(second, first, strict=True))
-        return nearest, score, support, np.minimum(first[1], second[1]), self._vetoed(probes, nearest)
+    def _judge(self, faces: Projections) -> tuple[Ints, Floats, Floats]:
+        scores = self.space.scores(faces, self.templates)
+        (first, first_score), (second, second_score) = self._take_best(scores), self._take_best(scores)
+        nearest = np.where(second_score > first_score, second, first)  # the limit on the lift can change the order
+        return nearest, np.maximum(first_score, second_score), np.minimum(first_score, second_score)
 
-    def _vetoed(self, probes: Floats, nearest: Ints) -> Flags:
-        """Leaves out the discount for softness, or a sharp rejected face would outscore a soft photo of the person."""
-        vetoed = np.zeros(len(probes), bool)
-        for row in np.flatnonzero(np.isin(nearest, self.rejected_owners)):
-            probe, columns = probes[row], self._columns[nearest[row]]
-            rejected, photos = (
-                self.rejected[self.rejected_owners == nearest[row]],
-                self.templates[columns[~self.learned[columns]]],
-            )
-            is_closer = rejected[:, :-1] @ probe[:-1] > (photos[:, :-1] @ probe[:-1]).max()
-            vetoed[row] = (is_closer & (rejected @ probe > REJECTION)).any()
+    def _vetoed(self, faces: Projections, nearest: Ints) -> Flags:
+        """Compares cosines, not scores, or a clear rejected face would outscore a poor photo of the person."""
+        vetoed = np.zeros(len(faces), bool)
+        for person in np.intersect1d(nearest, self.rejected_owners):
+            theirs, rejected = faces[nearest == person], self.rejected[self.rejected_owners == person]
+            to_photos = (theirs.vectors @ self.photos_of(person).vectors.T).max(1, keepdims=True)
+            is_closer = theirs.vectors @ rejected.vectors.T > to_photos
+            vetoed[nearest == person] = (is_closer & (self.space.scores(theirs, rejected) > REJECTION)).any(1)
         return vetoed
 
-    def _take_best(self, scores: Floats) -> tuple[Ints, Floats, Floats]:
-        """The owner of each face's best template, their score and their support. Strikes them from `scores`."""
+    def _take_best(self, scores: Floats) -> tuple[Ints, Floats]:
+        """The owner of each face's best template, and their score. Strikes them from `scores`."""
         people = self.owners[scores.argmax(1)]
         columns = self._columns[people]
         own = np.take_along_axis(scores, columns, 1)
         np.put_along_axis(scores, columns, -np.inf, 1)
-        support = np.where(self.learned[columns], -np.inf, own).max(1)
-        return people, np.minimum(own.max(1), support + LIFT), support
+        against_photos = np.where(self.learned[columns], -np.inf, own).max(1)
+        return people, np.minimum(own.max(1), against_photos + LIFT)
 
     @cached_property
     def _columns(self) -> Ints:
@@ -153,13 +163,7 @@ class Gallery:
         return columns
 
 
-def _means(samples: SampleColumns) -> tuple[Projections, Ints]:
-    return samples.faces.pooled(samples.people), np.unique(samples.people)
-
-
-def _unlike(space: Eigenspace, samples: SampleColumns, means: Projections, people: Ints) -> tuple[Projections, Ints]:
+def _unlike(space: Eigenspace, samples: SampleColumns) -> SampleColumns:
     """Glasses, infrared, a profile: photos that the mean does not stand for."""
-    own = means.vectors[np.searchsorted(people, samples.people)]
-    likeness = space.likeness(np.einsum("ij,ij->i", samples.faces.vectors, own))
-    rows = most_confident(np.where(likeness < UNLIKE, samples.people, UNLABELLED), -likeness, MOST_UNLIKE)
-    return samples.faces[rows], samples.people[rows]
+    likeness = space.likeness(np.vecdot(samples.faces.vectors, samples.means().faces.vectors[samples.people]))
+    return samples[most_confident(np.where(likeness < UNLIKE, samples.people, UNLABELLED), -likeness, MOST_UNLIKE)]

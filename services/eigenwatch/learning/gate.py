@@ -1,23 +1,23 @@
 """Comparing a candidate with the current model, on faces that neither has in its templates."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from eigenwatch.learning.calibration import quantiles
+from eigenwatch.common.types import Floats
+from eigenwatch.learning.calibration import upper_curve
 from eigenwatch.learning.cohort import Cohort
 from eigenwatch.learning.eigenspace import Eigenspace
 from eigenwatch.learning.evidence import Sample, UnlabelledVisit, side_by_side
 from eigenwatch.learning.gallery import Gallery, SampleColumns
-from eigenwatch.learning.guards import Guards
-from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints
+from eigenwatch.learning.self_training import UNLABELLED, Flags
 
 FOLDS = 4
-REGULAR = 5  # visits
-LOOSE = 0.75  # standard deviations by which strangers may outscore a model's calibration
-FEWEST_STRANGERS, FEWEST_PAIRS = 30, 100
+SURER = 0.5  # standard deviations; a person's first learned samples add 1 to 2, and an exchange of samples under 0.3
+LOOSE = 0.75  # standard deviations by which strangers outscore a model that names ten times too many of them
+FEWEST_STRANGERS = 30  # from whom that can be told
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Trial:
 
     named: Flags
     """For each face, whether it got a name that is not known to be wrong."""
+    margins: Floats
+    """For each face, its score less the threshold."""
     wrong: Flags
     """For each of the operator's corrections and each pair that shared a frame, whether the model erred."""
 
@@ -35,23 +37,33 @@ class Evidence:
     faces: int
     names_gained: int
     names_lost: int
+    surer: int
+    less_sure: int
+    """Of the names that both models give."""
     checks: int
     errors_fixed: int
     errors_made: int
     current_is_loose: bool
-    samples_changed: bool
+    unlearned: int
+    """The current model's learned samples that are now taken for somebody else's."""
+    first_learned: int
+    """People with no learned sample until now. A few visits cannot show that gain, and it comes once a person."""
 
     @classmethod
-    def of(cls, before: Trial, after: Trial, current_is_loose: bool, samples_changed: bool) -> "Evidence":
+    def of(cls, before: Trial, after: Trial, lookalike: Flags, **findings: Any) -> "Evidence":
+        """A name for a look-alike is no gain, and taking it away is no loss."""
+        was_named, is_named = before.named & ~lookalike, after.named & ~lookalike
+        rise = (after.margins - before.margins)[was_named & is_named]
         return cls(
-            len(before.named),
-            int((after.named & ~before.named).sum()),
-            int((before.named & ~after.named).sum()),
-            len(before.wrong),
-            int((before.wrong & ~after.wrong).sum()),
-            int((after.wrong & ~before.wrong).sum()),
-            current_is_loose,
-            samples_changed,
+            faces=len(was_named),
+            names_gained=int((is_named & ~was_named).sum()),
+            names_lost=int((was_named & ~is_named).sum()),
+            surer=int((rise > SURER).sum()),
+            less_sure=int((rise < -SURER).sum()),
+            checks=len(before.wrong),
+            errors_fixed=int((before.wrong & ~after.wrong).sum()),
+            errors_made=int((after.wrong & ~before.wrong).sum()),
+            **findings,
         )
 
     def verdict(self) -> tuple[bool, str]:
@@ -67,65 +79,50 @@ class Evidence:
             return True, f"it fixes {self.errors_fixed} names that are known to be wrong; {names}"
         if self.names_lost > self.names_gained:
             return False, f"it is worse: {names}"
-        if not self.samples_changed and not _clearly_more(self.names_gained, self.names_lost, 3):
-            return False, f"there was nothing new to learn: {names}"
-        return True, names
+        if self.unlearned:
+            return True, f"it drops {self.unlearned} learned samples that are too unlike the person; {names}"
+        if _clearly_more(self.names_gained + self.surer, self.names_lost + self.less_sure, 2):
+            return True, f"{names}, and it is surer of {self.surer}"
+        if self.first_learned:
+            return True, f"it has the first learned samples of {self.first_learned} of the people; {names}"
+        return False, f"there was nothing new to learn: {names}"
 
 
 def try_out(
-    space: Eigenspace,
-    people: Sequence[str],
-    samples: Sequence[Sample],
-    sightings: Sequence[UnlabelledVisit],
-    rate: float,
+    space: Eigenspace, people: Sequence[str], samples: Sequence[Sample], visits: Sequence[UnlabelledVisit], rate: float
 ) -> Trial:
     """Judges each face with templates that were built without it, a quarter of the faces at a time."""
-    labelled, faces = (
-        SampleColumns.of(space, samples, people),
-        space.faces([sighting.embeddings for sighting in sightings]),
-    )
-    folds, sample_folds = _folds(sightings), _folds(samples)
-    sample_folds[labelled.origins == "enrolled"] = -1
-    unenrolled = ~np.isin(labelled.people, labelled.people[labelled.origins == "enrolled"])
-    sample_folds[unenrolled & (labelled.origins == "confirmed")] = -1
-    said = np.full(len(sightings), UNLABELLED)
-    for fold in np.unique(folds):
-        said[folds == fold] = (
-            Gallery.build(space, labelled[sample_folds != fold], rate).judge(faces[folds == fold]).people
-        )
+    labelled, faces = SampleColumns.of(space, samples, people), space.faces([visit.embeddings for visit in visits])
+    row_of = {visit.id: row for row, visit in enumerate(visits)}
+    rows = np.array([row_of.get(sample.id, -1) for sample in samples], int)
+    enrolled = labelled.origins == "enrolled"
+    essential = enrolled | ((labelled.origins == "confirmed") & ~np.isin(labelled.people, labelled.people[enrolled]))
+    names, margins = np.full(len(visits), UNLABELLED), np.zeros(len(visits))
+    for fold in range(FOLDS):
+        held = slice(fold, None, FOLDS)
+        verdicts = Gallery.build(space, labelled[essential | (rows % FOLDS != fold)], rate).judge(faces[held])
+        names[held], margins[held] = verdicts.people, verdicts.score - verdicts.threshold
 
-    row_of = {sighting.id: row for row, sighting in enumerate(sightings)}
-    told = np.flatnonzero(np.isin(labelled.origins, ["confirmed", "rejected"]))
-    rows = np.array([row_of[samples[index].id] for index in told.tolist()], int)
-    agrees = said[rows] == labelled.people[told]
-    overruled = (said[rows] != UNLABELLED) & (agrees == (labelled.origins[told] == "rejected"))
-    left, right = side_by_side(sightings).T
-    twice = (said[left] == said[right]) & (said[left] != UNLABELLED)
-    named = said != UNLABELLED
+    ruled = np.isin(labelled.origins, ["confirmed", "rejected"])
+    rows, corrections = rows[ruled], labelled[ruled]
+    agrees = names[rows] == corrections.people
+    overruled = (names[rows] != UNLABELLED) & (agrees == (corrections.origins == "rejected"))
+    left, right = side_by_side(visits).T
+    twice = (names[left] == names[right]) & (names[left] != UNLABELLED)
+    named = names != UNLABELLED
     named[rows[overruled]] = named[right[twice]] = False
-    return Trial(named, np.concatenate([overruled, twice]))
+    return Trial(named, margins, np.concatenate([overruled, twice]))
 
 
-def without_strangers(trial: Trial, rows: Ints, guards: Guards) -> Trial:
-    """Strikes the names among `rows` that look like a regular learned by mistake. Losing those is no fault."""
-    named = trial.named.copy()
-    named[rows[guards.among_others(rows, REGULAR)]] = False
-    return Trial(named, trial.wrong)
-
-
-def is_loose(space: Eigenspace, gallery: Gallery, cohort: Cohort) -> bool:
+def is_loose(gallery: Gallery, cohort: Cohort) -> bool:
     """Whether this site's strangers score well above what the model expects. Then fewer names is no fault."""
     weights = cohort.weights()
-    people, strangers = len(np.unique(gallery.owners)), weights[cohort.labels == UNLABELLED].sum()
-    if strangers < FEWEST_STRANGERS or strangers * people < FEWEST_PAIRS:
+    if weights[cohort.labels == UNLABELLED].sum() < FEWEST_STRANGERS:
         return False
-    templates = gallery.templates[:: 1 + len(gallery.templates) // 200]
-    scores = space.project(cohort.seen).probes() @ templates.T  # among so many, few pairs are one person
-    return quantiles(scores, np.broadcast_to(weights[:, None], scores.shape), [1.5])[0] > 1.5 + LOOSE
-
-
-def _folds(items: Sequence[Sample] | Sequence[UnlabelledVisit]) -> Ints:
-    return np.array([zlib.crc32(item.id.encode(errors="surrogatepass")) % FOLDS for item in items], int)
+    templates = gallery.templates[:: 1 + len(gallery.templates) // 200]  # enough, and bounds the time
+    scores = gallery.space.scores(gallery.space.project(cohort.faces), templates)  # few of the pairs are one person
+    mean, spread = upper_curve(scores, np.broadcast_to(weights[:, None], scores.shape))
+    return mean + spread > 1 + LOOSE
 
 
 def _clearly_more(more: int, fewer: int, deviations: float) -> bool:

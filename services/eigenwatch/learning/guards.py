@@ -1,82 +1,90 @@
 """What the product adds to the paper's loop, so that strangers and mistakes are not learned."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from eigenwatch.common.types import Floats
 from eigenwatch.learning.cohort import spread_out
-from eigenwatch.learning.conditions import POOR
-from eigenwatch.learning.eigenspace import Eigenspace, Projections
+from eigenwatch.learning.eigenspace import Projections
 from eigenwatch.learning.evidence import Rulings, UnlabelledVisit, side_by_side
-from eigenwatch.learning.gallery import LIFT, Gallery
-from eigenwatch.learning.self_training import Flags, Ints, most_confident
+from eigenwatch.learning.gallery import LIFT, MARGIN, Gallery
+from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints, most_confident
 
-WRONG_SHARE = 0.01  # of learned samples, that the threshold for learning allows for
-SUPPORT = 1.2  # how far under the threshold a sample may score against the operator's own photos
-MARGIN = 0.5  # over the next person, on those photos
-NEIGHBOURS, AT_ONCE = 2000, 1024  # visits searched for a face's neighbours, and faces searched for at a time
-DOUBTERS = 0.2  # the share of a face's neighbours that may be nothing like the person
-REPEAT = 0.95  # the likeness at which a face adds nothing to another
-SHORTLIST = 200  # faces a shelf
+CREDIBLE = 0.8, 0.3
+"""How far above the threshold the mean of a face's visits must score, if they are clear and if they are poor.
+
+A look-alike whom the photos name half the time reaches 0.8. At night that much would cost 1 to 5 names in 100.
+"""
+REGULAR = 3  # visits, from which their mean says more than one of them
+SHIFTS = 3  # rounds of gathering a face's visits
+REPEAT = 0.95  # the likeness of a near copy; two photos of one person have 0.6 to 0.8
+SHORTLIST = 500  # faces compared for each person, which bounds the time
 
 
-def shelves(people: Ints, faces: Projections) -> Ints:
+def quotas(people: Ints, faces: Projections) -> Ints:
     """A person's clear and poor faces compete apart, or the clear ones would leave no room for the night."""
-    shelf: Ints = 2 * people + (faces.softness >= POOR)
-    return shelf
+    quota: Ints = 2 * people + faces.is_poor
+    return quota
 
 
 class Guards:
-    """Judges sightings by a gallery of the operator's own samples. Each guard says which of `rows` pass."""
+    """Judges visits by a gallery of the operator's own samples. Each guard says which of `rows` pass."""
 
     def __init__(
-        self,
-        space: Eigenspace,
-        gallery: Gallery,
-        people: Sequence[str],
-        rulings: Rulings,
-        sightings: Sequence[UnlabelledVisit],
+        self, gallery: Gallery, people: Sequence[str], rulings: Rulings, visits: Sequence[UnlabelledVisit]
     ) -> None:
-        self._space, self._gallery, self._people, self._rulings = space, gallery, people, rulings
-        self._sightings = sightings
-        self.visits = space.faces([sighting.embeddings for sighting in sightings])
-        self.verdicts = gallery.judge(self.visits)
-        self.threshold = self._threshold()
+        self._space, self._gallery, self._people, self._rulings = gallery.space, gallery, people, rulings
+        self._visits = visits
+        self.faces = gallery.space.faces([visit.embeddings for visit in visits])
+        self.verdicts = gallery.judge(self.faces)
+        scores, counts = self._with_their_other_visits()
+        self.credible: Flags = scores >= gallery.threshold + np.interp(self.faces.poorness, (0, 1), CREDIBLE)
+        """Whether the face, over all its visits, is like the nearest person's photos."""
+        self.lookalike: Flags = ~self.credible & (counts >= REGULAR)
+        """Whether it has come often enough to show that it only resembles them."""
 
     def screen(self) -> tuple[Ints, dict[str, int]]:
         """The rows that pass every guard, and how many each guard turned away."""
-        guards = {
-            "unlike the enrolled photos": self._supported,
+        guards: dict[str, Callable[[Ints], Flags]] = {
+            "unlike the enrolled photos": lambda rows: self.credible[rows],
             "motionless": self._moving,
             "ruled on by the operator": self._open,
             "too like a second person": self._unrivalled,
             "beside another face like the person": self._alone,
-            "among faces of somebody else": self._vouched_for,
             "repeats": self._varied,
         }
-        rows, turned_away = np.arange(len(self._sightings)), {}
+        rows, turned_away = np.arange(len(self._visits)), {}
         for name, guard in guards.items():
             passed = guard(rows)
             turned_away[name], rows = int((~passed).sum()), rows[passed]
         return rows, turned_away
 
-    def _threshold(self) -> float:
-        """The fewer of the faces are enrolled people's, the more of the high scores are luck (Benjamini-Hochberg)."""
-        least, scores = float(self._gallery.threshold), self.verdicts.score
-        for _ in range(5):
-            share = max(1, int((scores >= least).sum())) / len(scores)
-            least = max(least, self._space.threshold(WRONG_SHARE * share, len(self._gallery.owners)))
-        return least
+    def _with_their_other_visits(self) -> tuple[Floats, Ints]:
+        """For each visit, what the mean of that face's visits scores against the nearest person, and their number.
 
-    def _supported(self, rows: Ints) -> Flags:
-        return self.verdicts.support[rows] >= self.threshold - SUPPORT
+        A look-alike scores high now and then, but their mean does not. The visits are gathered by mean shift.
+        """
+        space, least = self._space, self._gallery.threshold - LIFT  # under it, no learning could give a name
+        scores, counts = self.verdicts.score.copy(), np.ones(len(self.faces), int)
+        nearest = np.where(scores >= least, self.verdicts.nearest, UNLABELLED)
+        for person in np.setdiff1d(nearest, UNLABELLED):
+            photos, rows = self._gallery.photos_of(person), np.flatnonzero(nearest == person)
+            near = np.flatnonzero(space.scores(self.faces, photos).max(1) >= least)
+            others, means = self.faces[near[spread_out(len(near), SHORTLIST)]], self.faces[rows]
+            for _ in range(SHIFTS):
+                members = space.scores(means, others) > space.same_person
+                rows, members = rows[members.any(1)], members[members.any(1)]
+                means = others.means(members)
+            scores[rows], counts[rows] = space.scores(means, photos).max(1) / means.scales, members.sum(1)
+        return scores, counts
 
     def _moving(self, rows: Ints) -> Flags:
-        return np.array([sighting.moving for sighting in self._sightings], bool)[rows]
+        return np.array([visit.moving for visit in self._visits], bool)[rows]
 
     def _open(self, rows: Ints) -> Flags:
         claims = zip(rows.tolist(), self.verdicts.nearest[rows].tolist(), strict=True)
-        allowed = [self._rulings.allow(self._sightings[row].id, self._people[person]) for row, person in claims]
+        allowed = [self._rulings.allow(self._visits[row].id, self._people[person]) for row, person in claims]
         passed: Flags = np.array(allowed, bool) & ~self.verdicts.vetoed[rows]
         return passed
 
@@ -86,34 +94,16 @@ class Guards:
 
     def _alone(self, rows: Ints) -> Flags:
         """Of two faces in one frame that both look like a person, one is not them, and neither is learned."""
-        pairs = side_by_side(self._sightings)
+        pairs = side_by_side(self._visits)
         left, right = self.verdicts.nearest[pairs].T
-        return ~np.isin(rows, pairs[self._supported(pairs).all(1) & (left == right)])
-
-    def _vouched_for(self, rows: Ints) -> Flags:
-        """A regular who is not enrolled scores high now and then, but the faces most like that one do not."""
-        return ~self.among_others(rows, 1)
-
-    def among_others(self, rows: Ints, fewest: int) -> Flags:
-        """Whether each face has that many neighbours, and they are on the whole unlike its nearest person."""
-        others = self.visits[spread_out(len(self.visits), NEIGHBOURS)]
-        templates, probes = self._space.templates(others), others.probes()
-        doubted = np.zeros(len(rows), bool)
-        for start in range(0, len(rows), AT_ONCE):
-            part = rows[start : start + AT_ONCE]
-            near = self.visits[part].probes() @ templates.T > self._space.same_person
-            short = self._gallery.threshold - self._gallery.support(self.verdicts.nearest[part], probes)
-            count, shortfall, doubters = near.sum(1), (short * near).sum(1), (near & (short > LIFT)).sum(1)
-            unlike = (shortfall > SUPPORT * count) | (doubters > DOUBTERS * count)
-            doubted[start : start + AT_ONCE] = unlike & (count >= fewest)
-        return doubted
+        return ~np.isin(rows, pairs[self.credible[pairs].all(1) & (left == right)])
 
     def _varied(self, rows: Ints) -> Flags:
         """Each person's best faces, without the near copies that would fill their cap with one picture."""
-        shelf = shelves(self.verdicts.nearest[rows], self.visits[rows])
-        best = most_confident(shelf, self.verdicts.support[rows], SHORTLIST)
+        quota = quotas(self.verdicts.nearest[rows], self.faces[rows])
+        best = most_confident(quota, self.verdicts.score[rows], SHORTLIST)
         passed = np.zeros(len(rows), bool)
-        for group in np.split(best, np.flatnonzero(np.diff(shelf[best])) + 1):
-            vectors = self.visits.vectors[rows[group]]
+        for group in np.split(best, np.flatnonzero(np.diff(quota[best])) + 1):
+            vectors = self.faces.vectors[rows[group]]
             passed[group] = ~np.tril(self._space.likeness(vectors @ vectors.T) > REPEAT, -1).any(1)
         return passed

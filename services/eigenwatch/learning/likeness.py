@@ -11,12 +11,11 @@ class Likeness:
 
     def __init__(self, model: Model, faces: Sequence[Embedding]) -> None:
         self._space = model.space(len(faces[0].vector))
-        self._probes = self._space.faces([(face,) for face in faces]).probes()
+        self._faces = self._space.singles(faces)
         self.same_person = self._space.same_person
         """The score from which two faces are very likely one person."""
 
     def to(self, others: Sequence[Embedding]) -> Floats:
         """Each face's best score against them, in standard deviations above what two different people score."""
-        templates = self._space.templates(self._space.faces([(other,) for other in others]))
-        best: Floats = (self._probes @ templates.T).max(axis=1)
+        best: Floats = self._space.scores(self._faces, self._space.singles(others)).max(axis=1)
         return best

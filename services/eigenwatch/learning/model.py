@@ -6,16 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenwatch.common.types import Embedding
-from eigenwatch.learning.calibration import heeding_lookalikes
 from eigenwatch.learning.cohort import Cohort, even_sample
 from eigenwatch.learning.conditions import EmbeddingColumns
 from eigenwatch.learning.eigenspace import CHUNK, Eigenspace
 from eigenwatch.learning.eigenspace import Arrays as Arrays
 from eigenwatch.learning.evidence import Sample, usable, vouched
-from eigenwatch.learning.fitting import fit_eigenspace
+from eigenwatch.learning.fitting import fit_eigenspace, unfitted_eigenspace
 from eigenwatch.learning.gallery import Gallery, SampleColumns, Verdicts
 from eigenwatch.learning.priors import prior_of
 from eigenwatch.learning.self_training import Flags
+
+EARLY = 0.4
+"""What an early verdict needs above the threshold. It cuts the rate of that second chance for a stranger to a fifth."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,44 +46,39 @@ class Model:
         self.gallery = gallery
         """Templates and thresholds, and until the first retrain an eigenspace fitted to the enrolled photos."""
         self._people: list[str] = gallery["names"].tolist()
-        self._gallery = Gallery.from_arrays(gallery) if self._people else None
-        self._space = Eigenspace.from_arrays(eigenspace or gallery) if eigenspace or self._people else None
+        self._space = _stored_space(encoder, eigenspace or gallery) if eigenspace or self._people else None
+        self._gallery = Gallery.from_arrays(self._space, gallery) if self._space and self._people else None
 
     def space(self, dimensions: int) -> Eigenspace:
         """The eigenspace in use. A model of nobody does not know how long the encoder's vectors are."""
         return self._space or Eigenspace.plain(prior_of(self.encoder, dimensions), dimensions)
 
-    def judge(self, embeddings: Sequence[Embedding]) -> Match:
-        """One verdict from all the embeddings of one face, the best first."""
-        return self.judge_all([embeddings])[0]
+    def judge(self, embeddings: Sequence[Embedding], *, early: bool = False) -> Match:
+        """One verdict from all the embeddings of one face. `early` says that a verdict on more of them will follow."""
+        return self.judge_all([embeddings], early=early)[0]
 
-    def judge_all(self, faces: Sequence[Sequence[Embedding]]) -> list[Match]:
-        if not self._gallery or not self._space:
+    def judge_all(self, faces: Sequence[Sequence[Embedding]], *, early: bool = False) -> list[Match]:
+        if not (gallery := self._gallery):
             return [Match(None, 0, 0, False, "nobody is enrolled")] * len(faces)
         matches = []
         for start in range(0, len(faces), CHUNK):
-            matches += self._matches(self._gallery.judge(self._space.faces(faces[start : start + CHUNK])))
+            matches += self._matches(gallery.judge(gallery.space.faces(faces[start : start + CHUNK]), EARLY * early))
         return matches
 
     def same_person(self, embedding: Embedding, others: Sequence[Embedding]) -> Flags:
         """For each of `others`, whether it is very likely the person in `embedding`."""
-        space = self.space(len(embedding.vector))
-        template = space.templates(space.faces([(embedding,)]))[0]
-        same: Flags = space.faces([(other,) for other in others]).probes() @ template > space.same_person
-        return same
+        return self.same_in_pairs([embedding], others)
 
     def same_in_pairs(self, embeddings: Sequence[Embedding], others: Sequence[Embedding]) -> Flags:
-        """As `same_person`, for each look and its one counterpart."""
+        """As `same_person`, for each embedding and its one counterpart."""
         space = self.space(len(embeddings[0].vector))
-        first, second = (space.faces([(embedding,) for embedding in each]) for each in (embeddings, others))
-        same: Flags = np.einsum("ij,ij->i", second.probes(), space.templates(first)) > space.same_person
-        return same
+        return space.paired_scores(space.singles(embeddings), space.singles(others)) > space.same_person
 
     def _matches(self, verdicts: Verdicts) -> list[Match]:
-        columns = verdicts.nearest, verdicts.score, verdicts.threshold, verdicts.named, verdicts.vetoed
+        columns, least = (verdicts.nearest, verdicts.score, verdicts.named, verdicts.vetoed), verdicts.threshold
         return [
             Match(self._people[nearest], score, least, named, _reason(score, least, named, vetoed))
-            for nearest, score, least, named, vetoed in zip(*(column.tolist() for column in columns), strict=True)
+            for nearest, score, named, vetoed in zip(*(column.tolist() for column in columns), strict=True)
         ]
 
 
@@ -91,19 +88,27 @@ def build_model(encoder: str, samples: Sequence[Sample], false_name_rate: float,
     names = {"names": np.array(people, str)}
     if not people:
         return Model(encoder, eigenspace, names)
-    space = Eigenspace.from_arrays(eigenspace) if eigenspace else _first_eigenspace(encoder, samples, people)
+    space = _stored_space(encoder, eigenspace) if eigenspace else _first_eigenspace(encoder, samples, people)
     gallery = Gallery.build(space, SampleColumns.of(space, samples, people), false_name_rate)
     return Model(encoder, eigenspace, {**names, **gallery.arrays(), **({} if eigenspace else space.arrays())})
+
+
+def is_outdated(gallery: Arrays) -> bool:
+    """Whether the templates are in the first release's form. Then the model must be built again, in its eigenspace."""
+    return "templates" in gallery
+
+
+def _stored_space(encoder: str, arrays: Arrays) -> Eigenspace:
+    return Eigenspace.from_arrays(prior_of(encoder, arrays["centres"].shape[1]), arrays)
 
 
 def _first_eigenspace(encoder: str, samples: Sequence[Sample], people: Sequence[str]) -> Eigenspace:
     prior, given = prior_of(encoder, len(samples[0].embedding.vector)), vouched(samples)
     given = [given[row] for row in even_sample([sample.embedding for sample in given])]
     labels = np.searchsorted(people, [sample.person for sample in given])
-    cohort = Cohort.of(EmbeddingColumns.of([sample.embedding for sample in given]), labels, prior)
-    if not prior.centred:  # a mean taken from photos would be wrong for the cameras
-        return heeding_lookalikes(Eigenspace.plain(prior, cohort.seen.vectors.shape[1]), cohort)
-    return fit_eigenspace(cohort, prior)
+    cohort = Cohort.of(EmbeddingColumns.of([sample.embedding for sample in given], prior), labels, prior)
+    # Gradient features are centred all at once or not at all, and a mean of photos would be wrong for the cameras.
+    return fit_eigenspace(cohort, prior) if prior.is_neural else unfitted_eigenspace(cohort, prior)
 
 
 def _reason(score: float, least: float, named: bool, vetoed: bool) -> str:

@@ -1,37 +1,51 @@
 """What is assumed of an encoder until a site's own faces say otherwise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
 class Prior:
+    is_neural: bool
     mean: float
     spread: float
-    """With `mean`, the normal curve that fits the upper side of the cosines of different people."""
-    soft_excess: float
-    """Standard deviations by which two soft faces may score higher than that."""
-    centred: bool
-    """Whether faces lie around the origin. If not, nothing is fitted until a mean can be, and then all at once."""
+    """With `mean`, the normal curve that fits the upper side of the cosines of different people's clear faces."""
     tail: float
     """How much farther out than a normal curve's the rarest scores lie: z becomes z (1 + tail z^2)."""
-    tail_per_axis: float
-    """Whitening narrows most pairs' scores, but not those of two people with one rare trait."""
     fewest_people: int
-    """A smaller gallery is treated as this large: a few people are often relatives, or have a common type of face."""
+    """A smaller gallery is treated as this large, since one person may have a common type of face."""
+    excess: float
+    """Standard deviations by which two poor faces score higher than two clear ones."""
+    least_excess: float
+    """What is added to a measured excess, since the rarest pairs of poor faces lie beyond the curve of the rest."""
+    fading: float = 0
+    floor: float = 0
+    """Blur takes up to the share `fading` of what a face has in common with strangers, counted from `floor`."""
+
+
+NEURAL = Prior(
+    is_neural=True,
+    mean=0.08,  # on LFW, SFace has 0.09 and MobileFaceNet 0
+    spread=0.0955,  # 0.092 and 0.096
+    tail=0.002,  # with none, MobileFaceNet names 0.4% of strangers by day
+    fewest_people=3,  # 30 would cost a household 12 of 77 names in 100 at night
+    excess=2.0,  # night faces need 1.0 with SFace and 2.0 with MobileFaceNet
+    least_excess=0.1,  # the 99.99th percentile of night pairs lies 4 to 6% beyond the curve
+    fading=0.4,  # SFace's mean is 0.056 between a night face and a clear one
+    floor=-0.04,  # after centring, such pairs still lie 0.01 lower at the threshold
+)
+GRADIENT = Prior(
+    is_neural=False,
+    mean=0.868,
+    spread=0.019,  # the curve through ORL's 93rd to 99.9th percentile
+    tail=0,  # cosines this near 1 have no room for one
+    fewest_people=10,
+    excess=1.3,  # Yale B's 99.97th percentile is 0.952, and ORL's 0.937
+    least_excess=1.0,  # centring leaves harsh faces alike: with none, a retrain names 0.7% of Yale B's strangers
+)
 
 
 def prior_of(encoder: str, dimensions: int) -> Prior:
     if encoder.startswith("gradient:"):
-        return Prior(
-            mean=0.868, spread=0.019, soft_excess=0.3, centred=False, tail=0, tail_per_axis=0.001, fewest_people=10
-        )
-    # Face networks use 100 to 200 dimensions, however many they return.
-    return Prior(
-        mean=0,
-        spread=1.1 / min(dimensions, 200) ** 0.5,
-        soft_excess=2.3,
-        centred=True,
-        tail=0.0035,
-        tail_per_axis=0,
-        fewest_people=30,
-    )
+        return GRADIENT
+    # Both measured networks have 128 dimensions. A longer vector is not assumed to use more.
+    return replace(NEURAL, spread=NEURAL.spread * max(1, 128 / dimensions) ** 0.5)

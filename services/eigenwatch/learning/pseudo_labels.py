@@ -7,15 +7,15 @@ import numpy as np
 
 from eigenwatch.common.types import Floats
 from eigenwatch.learning.eigenspace import Eigenspace, Projections
-from eigenwatch.learning.evidence import Rulings, Sample, UnlabelledVisit, told
+from eigenwatch.learning.evidence import Rulings, Sample, UnlabelledVisit, from_operator
 from eigenwatch.learning.gallery import Gallery, SampleColumns
-from eigenwatch.learning.guards import Guards, shelves
-from eigenwatch.learning.self_training import UNLABELLED, Ints, most_confident, self_train
+from eigenwatch.learning.guards import Guards, quotas
+from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints, most_confident, self_train
 
-ROUNDS, PER_ROUND = 10, 3
 CAP = 12
-"""Learned samples a person, of clear faces and again of poor ones."""
-FRESHNESS = 0.3  # lets today's faces replace equally good old ones
+"""Learned samples a person, of clear faces and again of poor ones. A mean of 12 is within 2% of a mean of 100."""
+PER_ROUND = 3
+ROUNDS = 2 * CAP // PER_ROUND
 
 
 @dataclass(frozen=True)
@@ -26,66 +26,62 @@ class SelfTrainingResult:
     stopped: str
     turned_away: dict[str, int]
     """How many faces each guard stopped."""
+    credible: Flags
+    lookalike: Flags
+    """For each visit: see `Guards`."""
 
 
 @dataclass(frozen=True)
 class _Pool:
-    """The faces that passed every guard but the score, each with the one person it could be learned for."""
+    """The visits that passed the guards, each with the one person it could be learned for."""
 
-    space: Eigenspace
-    given: SampleColumns
+    gallery: Gallery
+    vouched: SampleColumns
     visits: Projections
-    firsts: Projections
+    kept: Projections
     """The embedding of each visit that would be kept."""
     people: Ints
-    support: Floats
-    bonus: Floats
-    threshold: float
+    scores: Floats
+    """Against the operator's samples."""
 
 
 class _MeanTemplates:
-    """Of the given samples and the labelled part of a pool."""
+    """Of the operator's samples and the labelled part of a pool."""
 
     def __init__(self, pool: _Pool, labels: Ints) -> None:
         self._pool, taken = pool, labels != UNLABELLED
-        members = Projections.joined([pool.given.faces, pool.firsts[taken]])
-        self._templates = pool.space.templates(members.pooled(np.concatenate([pool.given.people, labels[taken]])))
-        self._shelves = shelves(pool.people, pool.firsts)
-        self._room = CAP - np.bincount(self._shelves[taken], minlength=2 * len(self._templates))
+        members = Projections.joined([pool.vouched.faces, pool.kept[taken]])
+        self._templates = members.pooled(np.concatenate([pool.vouched.people, labels[taken]]))
+        self._quotas = quotas(pool.people, pool.kept)
+        self._room = CAP - np.bincount(self._quotas[taken], minlength=2 * len(self._templates))
 
     def pseudo_label(self, faces: Ints) -> tuple[Ints, Floats]:
-        pool, people, shelf = self._pool, self._pool.people[faces], self._shelves[faces]
-        scores = np.einsum("ij,ij->i", pool.visits[faces].probes(), self._templates[people])
-        scores = np.maximum(scores, pool.support[faces])
-        confidence = scores + pool.bonus[faces]
-        admitted = most_confident(np.where(scores >= pool.threshold, shelf, UNLABELLED), confidence, self._room[shelf])
+        pool, people, quota = self._pool, self._pool.people[faces], self._quotas[faces]
+        grown = pool.gallery.space.paired_scores(pool.visits[faces], self._templates[people])
+        scores = np.maximum(grown, pool.scores[faces])
+        named = scores >= pool.gallery.threshold
+        admitted = most_confident(np.where(named, quota, UNLABELLED), scores, self._room[quota])
         labels = np.full(len(faces), UNLABELLED)
         labels[admitted] = people[admitted]
-        return labels, confidence
+        return labels, scores
 
 
 def learn(
-    space: Eigenspace,
-    people: Sequence[str],
-    samples: Sequence[Sample],
-    sightings: Sequence[UnlabelledVisit],
-    rate: float,
+    space: Eigenspace, people: Sequence[str], samples: Sequence[Sample], visits: Sequence[UnlabelledVisit], rate: float
 ) -> SelfTrainingResult:
     """Starts again from the operator's own samples, so each earlier learned one must earn its place anew."""
-    labelled = SampleColumns.of(space, told(samples), people)
-    guards = Guards(space, Gallery.build(space, labelled, rate), people, Rulings(samples), sightings)
+    labelled = SampleColumns.of(space, from_operator(samples), people)
+    gallery = Gallery.build(space, labelled, rate)
+    guards = Guards(gallery, people, Rulings(samples), visits)
     rows, turned_away = guards.screen()
-    passed: list[UnlabelledVisit] = [sightings[row] for row in rows.tolist()]
-    earlier = {sample.id for sample in samples}
+    passed: list[UnlabelledVisit] = [visits[row] for row in rows.tolist()]
     pool = _Pool(
-        space,
+        gallery,
         labelled[labelled.origins != "rejected"],
-        guards.visits[rows],
-        space.faces([sighting.embeddings[:1] for sighting in passed]),
+        guards.faces[rows],
+        space.singles([visit.embeddings[0] for visit in passed]),
         guards.verdicts.nearest[rows],
-        guards.verdicts.support[rows],
-        FRESHNESS * np.array([sighting.id not in earlier for sighting in passed]),
-        guards.threshold,
+        guards.verdicts.score[rows],
     )
     steps = self_train(lambda labels: _MeanTemplates(pool, labels), np.full(len(rows), UNLABELLED), ROUNDS, PER_ROUND)
     added = [step.added.tolist() for step in steps][1:]
@@ -95,4 +91,6 @@ def learn(
         for row in each
     ]
     stopped = "the last round" if len(added) == ROUNDS else "nothing more to add"
-    return SelfTrainingResult(learned, [len(each) for each in added], stopped, turned_away)
+    return SelfTrainingResult(
+        learned, [len(each) for each in added], stopped, turned_away, guards.credible, guards.lookalike
+    )

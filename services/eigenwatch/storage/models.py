@@ -10,8 +10,9 @@ import numpy as np
 from sqlalchemy import Connection, func, select
 
 from eigenwatch.common.errors import EigenwatchError, NotFoundError
-from eigenwatch.learning.model import Arrays, Model
+from eigenwatch.learning.model import Arrays, Model, build_model, is_outdated
 from eigenwatch.storage.database import batches
+from eigenwatch.storage.samples import active_samples
 from eigenwatch.storage.tables import eigenspaces, models, refusals, samples
 
 ModelKind: TypeAlias = Literal["first", "enrol", "correct", "retrain", "rollback", "forget", "weights", "restore"]
@@ -79,7 +80,10 @@ def list_refusals(connection: Connection, limit: int) -> list[Refusal]:
 def load_model(connection: Connection, info: ModelInfo) -> Model:
     gallery = connection.scalar(select(models.c.gallery).where(models.c.version == info.version))
     arrays = _verified(gallery, info.checksum, info.version)
-    return Model(info.encoder, load_eigenspace(connection, info.eigenspace), arrays)
+    eigenspace = load_eigenspace(connection, info.eigenspace)
+    if is_outdated(arrays):
+        return build_model(info.encoder, active_samples(connection), info.false_name_rate, eigenspace)
+    return Model(info.encoder, eigenspace, arrays)
 
 
 def load_eigenspace(connection: Connection, id: int) -> Arrays:

@@ -29,7 +29,7 @@ class Eigenfaces:
         self._faces, self._distance = faces, distance
         known, people = faces[labels != UNLABELLED], labels[labels != UNLABELLED]
         self._mean = known.mean(0)
-        variances, axes = _principal_components(known - self._mean)
+        variances, axes = _principal_components(known)
         if distance == "cosine" and len(variances):
             axes = axes / np.sqrt(variances + DAMPING * variances.mean())
         self._axes = axes
@@ -72,8 +72,12 @@ def paper_rounds(
     return self_train(lambda known: Eigenfaces(faces, known, distance), labels, rounds)
 
 
-def _principal_components(centred: Floats) -> tuple[Floats, Floats]:
-    """Variances and unit columns, through the Gram matrix: there are fewer faces than pixels."""
-    values, vectors = np.linalg.eigh(centred @ centred.T)
-    kept = values > values[-1] * 1e-9
-    return values[kept] / len(centred), centred.T @ vectors[:, kept] / np.sqrt(values[kept])
+def _principal_components(faces: Floats) -> tuple[Floats, Floats]:
+    """Variances and unit columns, without the components in which the faces do not vary."""
+    if len(faces) < 2:
+        return np.zeros(0), faces[:0].T
+    from sklearn.decomposition import PCA  # takes a second, which no other command should pay
+
+    pca = PCA(svd_solver="full").fit(faces)
+    kept = pca.explained_variance_ > pca.explained_variance_[0] * 1e-9
+    return pca.explained_variance_[kept], pca.components_[kept].T
