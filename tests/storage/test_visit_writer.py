@@ -52,7 +52,7 @@ def test_faces_in_one_frame_never_share_a_name(site, order):
     visits = [
         visit("weak", "ann", 5, beside=["strong", "portrait"]),
         visit("strong", "ann", 7, beside=["weak", "portrait"]),
-        visit("portrait", "ann", 9, beside=["weak", "strong"], moving=False),
+        visit("portrait", "ann", 6, beside=["weak", "strong"], moving=False),
     ]
     record(site, *(visits[index] for index in order))
     assert not revise(site, "weak", "ann", "rejudged")
