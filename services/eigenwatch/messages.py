@@ -6,12 +6,14 @@ A message's `type` ends in its version. Adding a field with a default keeps the 
 from typing import Any, ClassVar, Literal, TypeAlias
 
 import msgspec
+import numpy as np
 
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.types import Box, Embedding, Polygon, Traits
 
 Topic: TypeAlias = Literal["frames", "faces", "visits", "models"]
 Verdict: TypeAlias = Literal["named", "unknown", "unusable"]
+POSTER_SECONDS = 60  # nobody keeps place and expression for so long
 RECORDED = "recorded-"
 """Begins the connection of a file that was scanned, which says nothing of who is there now."""
 
@@ -68,6 +70,8 @@ class Crop(msgspec.Struct, frozen=True):
     box: Box
     traits: Traits
     picture: Picture
+    vector: np.ndarray | None = None
+    """Its features, if detect had to encode it."""
 
 
 class TrackMessage(CameraMessage, frozen=True, kw_only=True):
@@ -78,8 +82,16 @@ class TrackMessage(CameraMessage, frozen=True, kw_only=True):
     end: float
     ended: bool
     moving: bool
+    poster: bool = False
+    """It has never moved, and either was not seen to come or has been there for `POSTER_SECONDS`."""
+    image: bool = False
+    """A reflection of another face in view, or a print on somebody's clothes."""
     beside: list[str] = []
     """Visits that shared a frame with this one."""
+    joined: list[str] = []
+    """Visits that turned out to be pieces of this one, and are withdrawn."""
+    encoder: str = ""
+    """The fingerprint of the encoder that made its vectors."""
 
 
 class Faces(TrackMessage, frozen=True, kw_only=True, tag="faces.1"):
@@ -87,11 +99,15 @@ class Faces(TrackMessage, frozen=True, kw_only=True, tag="faces.1"):
 
     topic = "faces"
     crops: list[Crop]
+    in_view: bool = True
+    """Whether better crops may soon follow. A hidden face's visit stays open for a while."""
 
 
 class Judgement(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Verdict
     person: str | None = None
+    stranger: bool = False
+    """Not named, though seen well enough that an enrolled person would have been."""
     nearest: str | None = None
     """The most similar person, named or not."""
     score: float = 0.0
@@ -106,8 +122,6 @@ class Visit(TrackMessage, frozen=True, kw_only=True, tag="visit.1"):
     crop: Crop
     embeddings: list[Embedding] = []
     """What was judged, starting with the crop's. Empty if the face was unusable."""
-    encoder: str = ""
-    """The fingerprint of the encoder that made them."""
 
 
 class ModelPublished(Message, frozen=True, kw_only=True, tag="model-published.1"):

@@ -14,12 +14,12 @@ from msgspec.structs import replace
 from eigenwatch.actions import accounts
 from eigenwatch.actions.current_model import require_model
 from eigenwatch.actions.photo_faces import faces_in
+from eigenwatch.actions.visit_writer import VisitWriter
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
 from eigenwatch.messages import Crop, Visit
 from eigenwatch.site import Site
 from eigenwatch.storage.buffer import BufferEntry
-from eigenwatch.storage.visit_writer import VisitWriter
 from tests.support.footage import paste
 
 PASSWORD = "correct horse"

@@ -7,7 +7,7 @@ from eigenwatch import Camera, Site
 from eigenwatch.storage.cameras import save_camera
 from tests.support.footage import paste, scene, video_frames, walk, write_video
 
-LONGEST_GAP = 0.62  # seconds between two looks at a moving scene
+LONGEST_GAP = 0.62  # seconds between two sampled frames of a moving scene
 LEFT_HALF = [(0, 0), (0.5, 0), (0.5, 1), (0, 1)]
 
 
@@ -37,7 +37,7 @@ def walks(cast):
 def test_any_encoding_gives_the_same_visits_at_the_right_times(site, tmp_path, walks, name, options):
     visits = site.scan(write_video(tmp_path / name, scene(walks, 15), **options)).visits
     assert [visit.person for visit in visits] == ["Ann", None, "Bob"]
-    assert np.allclose([(v.start, v.end) for v in visits], [(w.start, w.end) for w in walks], atol=LONGEST_GAP)
+    assert np.allclose([(v.start, v.end) for v in visits], [(w.start, w.end) for w in walks], atol=0.45)
 
 
 def test_a_sub_stream_gives_the_same_visits_whatever_the_keyframes(site, tmp_path, walks):
@@ -47,7 +47,7 @@ def test_a_sub_stream_gives_the_same_visits_whatever_the_keyframes(site, tmp_pat
         write_video(tmp_path / "a.mp4", scene(walks, 15), keyframe_seconds=5), substreams=tmp_path / "sub"
     ).visits
     assert [visit.person for visit in visits] == ["Ann", None, "Bob"]
-    assert np.allclose([(v.start, v.end) for v in visits], [(w.start, w.end) for w in walks], atol=LONGEST_GAP)
+    assert np.allclose([(v.start, v.end) for v in visits], [(w.start, w.end) for w in walks], atol=0.45)
 
 
 @pytest.mark.parametrize("keyframe_seconds", [1, 2])

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from eigenwatch.actions.visit_writer import VisitWriter
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.types import Traits
 from eigenwatch.messages import Crop, Judgement, Visit
@@ -12,7 +13,6 @@ from eigenwatch.storage.outbox import add_event, events_after
 from eigenwatch.storage.people import ensure_person, list_people
 from eigenwatch.storage.retention import enforce_retention
 from eigenwatch.storage.state import get_state, set_state
-from eigenwatch.storage.visit_writer import VisitWriter
 from eigenwatch.storage.visits import VisitFilter, list_visits, visit_crop
 from tests.support.commands import eventually
 

@@ -20,10 +20,14 @@ def _track(id, changes):
     return track | {"id": id, "moving": True} | changes
 
 
-def visit(id, person=None, score=6.0, **changes):
-    verdict = "named" if person else "unknown"
-    judgement = Judgement(verdict=verdict, person=person, nearest=person, score=score, reason="a test", model=1)
-    return Visit(**_track(id, changes), judgement=judgement, crop=CROP)
+def visit(id, person=None, score=6.0, *, stranger=True, crop=CROP, **changes):
+    """Without a person it is a stranger's, unless told otherwise."""
+    who = (
+        {"verdict": "named", "person": person, "nearest": person}
+        if person
+        else {"verdict": "unknown", "stranger": stranger}
+    )
+    return Visit(**_track(id, changes), judgement=Judgement(**who, score=score, reason="a test", model=1), crop=crop)
 
 
 def record(site, *visits):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from eigenwatch.actions.visit_writer import VisitWriter
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.learning.evidence import Sample
 from eigenwatch.learning.model import Model, build_model
@@ -24,7 +25,6 @@ from eigenwatch.storage.models import (
     save_model,
 )
 from eigenwatch.storage.samples import active_samples
-from eigenwatch.storage.visit_writer import VisitWriter
 from eigenwatch.vision.stack import Stack
 
 

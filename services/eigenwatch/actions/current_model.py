@@ -29,13 +29,14 @@ class Published:
     version: int
     model: Model
 
-    def judge(self, embeddings: Sequence[Embedding]) -> Judgement:
-        return self.judgement(self.model.judge(embeddings))
+    def judge(self, embeddings: Sequence[Embedding], *, early: bool = False) -> Judgement:
+        return self.judgement(self.model.judge(embeddings, early=early))
 
     def judgement(self, match: Match) -> Judgement:
         return Judgement(
             verdict="named" if match.named else "unknown",
             person=match.person,
+            stranger=match.stranger,
             nearest=match.nearest,
             score=float(match.score),
             threshold=float(match.threshold),

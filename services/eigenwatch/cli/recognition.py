@@ -65,7 +65,14 @@ def identify(
             elif as_json:
                 emit(vars(face))
             else:
-                rows.append((face.file, face.person or f"({face.verdict})", face.score, [round(x) for x in face.box]))
+                rows.append(
+                    (
+                        face.file,
+                        shared.who(face.person, face.verdict, face.stranger),
+                        face.score,
+                        [round(x) for x in face.box],
+                    )
+                )
     if rows:
         table(("File", "Person", "Score", "Box"), rows)
     shared.finish(skipped)
@@ -101,7 +108,7 @@ def scan(
         for visit in result.visits:
             emit(vars(visit))
     elif result.visits:
-        rows = [(v.camera, v.start, v.end, v.person or f"({v.verdict})", v.score) for v in result.visits]
+        rows = [(v.camera, v.start, v.end, shared.who(v.person, v.verdict, v.stranger), v.score) for v in result.visits]
         table(("Camera", "From (s)", "To (s)", "Person", "Score"), rows)
     for file in result.faceless:
         say(f"{file}: no face found")

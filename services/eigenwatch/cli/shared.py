@@ -63,6 +63,10 @@ def _rounded(value: Any) -> Any:
     return round(value, 4) if isinstance(value, float) else value
 
 
+def who(name: str | None, verdict: str, is_stranger: bool) -> str:
+    return name or f"({'stranger' if is_stranger else verdict})"
+
+
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
     """Aligned columns. A cell is never cut short or read as markup."""
     from rich.cells import cell_len

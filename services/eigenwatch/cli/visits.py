@@ -61,6 +61,7 @@ def visit_record(visit: "StoredVisit") -> dict[str, Any]:
         "id",
         "camera",
         "verdict",
+        "stranger",
         "box",
         "score",
         "threshold",
@@ -75,7 +76,7 @@ def visit_record(visit: "StoredVisit") -> dict[str, Any]:
 
 
 def _who(visit: "StoredVisit") -> str:
-    return visit.name or f"({visit.verdict})"
+    return shared.who(visit.name, visit.verdict, visit.stranger)
 
 
 class LivePrinter:

@@ -17,11 +17,13 @@ class VisitView(Shown):
     end: Time
     ended: bool
     verdict: Verdict
+    stranger: bool
+    """Not named, though seen well enough that an enrolled person would have been."""
     person: str | None
     """The id of the person that it was named as."""
     name: str | None
     nearest: str | None
-    """The id of the most similar person, named or not."""
+    """The id of the most similar person, named or not. Null if that person was in the same picture."""
     nearest_name: str | None
     score: float
     """In standard deviations above what two different people score."""

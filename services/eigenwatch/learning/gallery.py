@@ -125,6 +125,10 @@ class Gallery:
         nearest, score, runner_up = map(np.concatenate, zip(*parts, strict=True))
         return Verdicts(nearest, score, runner_up, self.threshold + margin, self._vetoed(faces, nearest))
 
+    def first_templates(self, people: Ints) -> Projections:
+        """Each person's mean of their best photos."""
+        return self.templates[self._columns[people, 0]]
+
     def photos_of(self, person: int) -> Projections:
         """The person's templates that hold nothing learned."""
         columns = self._columns[person]

@@ -12,10 +12,12 @@ from eigenwatch.learning.eigenspace import CHUNK, Eigenspace
 from eigenwatch.learning.eigenspace import Arrays as Arrays
 from eigenwatch.learning.evidence import Sample, usable, vouched
 from eigenwatch.learning.fitting import fit_eigenspace, unfitted_eigenspace
-from eigenwatch.learning.gallery import Gallery, SampleColumns, Verdicts
+from eigenwatch.learning.gallery import Gallery, SampleColumns
 from eigenwatch.learning.priors import prior_of
 from eigenwatch.learning.self_training import Flags
+from eigenwatch.learning.strangers import GenuineScores, are_strangers
 
+USUAL_RATE = 0.003  # of false names; a model of nobody has no threshold of its own
 EARLY = 0.4
 """What an early verdict needs above the threshold. It cuts the rate of that second chance for a stranger to a fifth."""
 
@@ -28,6 +30,8 @@ class Match:
     """Standard deviations above what two different people score."""
     threshold: float
     named: bool
+    stranger: bool
+    """Not named, though seen well enough that an enrolled person would have been."""
     reason: str
     """Why, for the operator. It holds no name or id."""
 
@@ -48,6 +52,7 @@ class Model:
         self._people: list[str] = gallery["names"].tolist()
         self._space = _stored_space(encoder, eigenspace or gallery) if eigenspace or self._people else None
         self._gallery = Gallery.from_arrays(self._space, gallery) if self._space and self._people else None
+        self._genuine = GenuineScores.from_arrays(gallery)
 
     def space(self, dimensions: int) -> Eigenspace:
         """The eigenspace in use. A model of nobody does not know how long the encoder's vectors are."""
@@ -58,12 +63,8 @@ class Model:
         return self.judge_all([embeddings], early=early)[0]
 
     def judge_all(self, faces: Sequence[Sequence[Embedding]], *, early: bool = False) -> list[Match]:
-        if not (gallery := self._gallery):
-            return [Match(None, 0, 0, False, "nobody is enrolled")] * len(faces)
-        matches = []
-        for start in range(0, len(faces), CHUNK):
-            matches += self._matches(gallery.judge(gallery.space.faces(faces[start : start + CHUNK]), EARLY * early))
-        return matches
+        chunks = (faces[start : start + CHUNK] for start in range(0, len(faces), CHUNK))
+        return [match for chunk in chunks for match in self._matches(chunk, EARLY * early)]
 
     def same_person(self, embedding: Embedding, others: Sequence[Embedding]) -> Flags:
         """For each of `others`, whether it is very likely the person in `embedding`."""
@@ -74,11 +75,25 @@ class Model:
         space = self.space(len(embeddings[0].vector))
         return space.paired_scores(space.singles(embeddings), space.singles(others)) > space.same_person
 
-    def _matches(self, verdicts: Verdicts) -> list[Match]:
-        columns, least = (verdicts.nearest, verdicts.score, verdicts.named, verdicts.vetoed), verdicts.threshold
+    def _matches(self, visits: Sequence[Sequence[Embedding]], margin: float) -> list[Match]:
+        space = self.space(len(visits[0][0].vector))
+        faces = space.faces(visits)
+        if not (gallery := self._gallery):
+            expected = self._genuine.expected(space, visits, faces, faces)
+            strangers = are_strangers(np.zeros(len(faces)), expected, space.threshold(USUAL_RATE, 1))
+            return [Match(None, 0, 0, False, stranger, "nobody is enrolled") for stranger in strangers.tolist()]
+        verdicts = gallery.judge(faces, margin)
+        expected, least = (
+            self._genuine.expected(space, visits, faces, gallery.first_templates(verdicts.nearest)),
+            verdicts.threshold,
+        )
+        # One whom the operator has said is not the nearest person is judged by the next.
+        scores = np.where(verdicts.vetoed, verdicts.runner_up, verdicts.score)
+        strangers = are_strangers(scores, expected - 2 * margin, least - margin)
+        columns = verdicts.nearest, verdicts.score, verdicts.named, verdicts.vetoed, strangers
         return [
-            Match(self._people[nearest], score, least, named, _reason(score, least, named, vetoed))
-            for nearest, score, named, vetoed in zip(*(column.tolist() for column in columns), strict=True)
+            Match(self._people[nearest], score, least, named, stranger, _reason(score, least, named, vetoed))
+            for nearest, score, named, vetoed, stranger in zip(*(column.tolist() for column in columns), strict=True)
         ]
 
 
@@ -89,8 +104,11 @@ def build_model(encoder: str, samples: Sequence[Sample], false_name_rate: float,
     if not people:
         return Model(encoder, eigenspace, names)
     space = _stored_space(encoder, eigenspace) if eigenspace else _first_eigenspace(encoder, samples, people)
-    gallery = Gallery.build(space, SampleColumns.of(space, samples, people), false_name_rate)
-    return Model(encoder, eigenspace, {**names, **gallery.arrays(), **({} if eigenspace else space.arrays())})
+    columns = SampleColumns.of(space, samples, people)
+    gallery, genuine = Gallery.build(space, columns, false_name_rate), GenuineScores.of(space, samples, columns.faces)
+    return Model(
+        encoder, eigenspace, {**names, **gallery.arrays(), **genuine.arrays(), **({} if eigenspace else space.arrays())}
+    )
 
 
 def is_outdated(gallery: Arrays) -> bool:

@@ -17,6 +17,8 @@ class Prior:
     """Standard deviations by which two poor faces score higher than two clear ones."""
     least_excess: float
     """What is added to a measured excess, since the rarest pairs of poor faces lie beyond the curve of the rest."""
+    genuine: float
+    """The usual likeness of two clear photos of one person."""
     fading: float = 0
     floor: float = 0
     """Blur takes up to the share `fading` of what a face has in common with strangers, counted from `floor`."""
@@ -30,6 +32,7 @@ NEURAL = Prior(
     fewest_people=3,  # 30 would cost a household 12 of 77 names in 100 at night
     excess=2.0,  # night faces need 1.0 with SFace and 2.0 with MobileFaceNet
     least_excess=0.1,  # the 99.99th percentile of night pairs lies 4 to 6% beyond the curve
+    genuine=0.53,  # on LFW, at a strength of 1
     fading=0.4,  # SFace's mean is 0.056 between a night face and a clear one
     floor=-0.04,  # after centring, such pairs still lie 0.01 lower at the threshold
 )
@@ -41,6 +44,7 @@ GRADIENT = Prior(
     fewest_people=10,
     excess=1.3,  # Yale B's 99.97th percentile is 0.952, and ORL's 0.937
     least_excess=1.0,  # centring leaves harsh faces alike: with none, a retrain names 0.7% of Yale B's strangers
+    genuine=0.65,  # on ORL, and between two clips of one signer
 )
 
 

@@ -19,6 +19,8 @@ class IdentifiedFace:
     """Their name."""
     box: Box
     verdict: Verdict
+    stranger: bool
+    """Not named, though seen well enough that an enrolled person would have been."""
     score: float
     threshold: float
     reason: str

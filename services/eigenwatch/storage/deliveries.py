@@ -67,12 +67,23 @@ def announce(connection: Connection, arrival: Arrival) -> None:
     connection.execute(announcements.insert(), {"visit": arrival.visit, "person": arrival.person, "at": arrival.at})
 
 
+def hand_over(connection: Connection, pieces: Iterable[str], visit: str) -> None:
+    """What was said of these pieces counts for the visit that they joined, unless it has been said of that too."""
+    for piece in pieces:
+        news = announced(connection, piece) - announced(connection, visit)
+        for table in (announcements, deliveries):
+            for person in news:
+                connection.execute(
+                    table.update().where(table.c.visit == piece, table.c.person == person).values(visit=visit)
+                )
+
+
 def cameras_with_strangers(connection: Connection, now: float, within: float) -> set[str]:
     """Where a stranger arrived `within` seconds of now, or is still in view. A poster never moved, and is not."""
     present = or_(
         announcements.c.at.between(now - within, now + within), visits.c.ended.is_(False) & visits.c.moving.is_(True)
     )
-    camera = select(visits.c.camera).where(visits.c.id == announcements.c.visit, visits.c.verdict == "unknown", present)
+    camera = select(visits.c.camera).where(visits.c.id == announcements.c.visit, visits.c.stranger, present)
     query = select(camera.scalar_subquery()).select_from(announcements).where(announcements.c.person.is_(None))
     return set(filter(None, connection.scalars(query.distinct())))
 

@@ -15,6 +15,8 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
+    true,
 )
 
 metadata = MetaData()
@@ -98,6 +100,7 @@ visits = Table(
     required("end", Double),
     required("ended", Boolean),
     required("moving", Boolean),
+    *(required(flag, Boolean, server_default=false()) for flag in ("poster", "image", "stranger", "outranked")),
     required("box", JSON),
     required("beside", JSON),
     required("verdict", Text),
@@ -119,6 +122,7 @@ visits = Table(
     Index("visits_by_camera_verdict", "camera", "verdict", "start", "id"),
     Index("visits_open", "ended", "stored"),
 )
+Index("visits_of_posters", visits.c.camera, sqlite_where=visits.c.poster == true(), postgresql_where=visits.c.poster)
 
 crops = Table(
     "crops",

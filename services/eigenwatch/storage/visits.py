@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select, tuple_
+from sqlalchemy import Connection, case, select, tuple_
 
 from eigenwatch.common.codec import unpack
 from eigenwatch.common.errors import NotFoundError
@@ -19,12 +19,15 @@ from eigenwatch.storage.outbox import Authority
 from eigenwatch.storage.tables import crops, people, visits
 
 PAGE = 2000
+NEAREST = case((~visits.c.outranked, visits.c.nearest)).label("nearest")
 
 
 @dataclass(frozen=True)
 class StoredVisit:
     name: str | None
     has_picture: bool
+    nearest: str | None
+    """None if that person was in the same picture."""
     id: str
     camera: str
     connection: str
@@ -34,8 +37,8 @@ class StoredVisit:
     moving: bool
     box: Box
     verdict: Verdict
+    stranger: bool
     person: str | None
-    nearest: str | None
     score: float
     threshold: float
     reason: str
@@ -63,7 +66,9 @@ def select_visits(connection: Connection, *conditions: Any, limit: int | None = 
     """Newest first."""
     name = select(people.c.name).where(people.c.id == visits.c.person).scalar_subquery()
     has_picture = select(crops.c.visit).where(crops.c.visit == visits.c.id).exists()
-    query = select(name, has_picture, *(visits.c[field.name] for field in fields(StoredVisit)[2:])).where(*conditions)
+    query = select(name, has_picture, NEAREST, *(visits.c[field.name] for field in fields(StoredVisit)[3:])).where(
+        *conditions
+    )
     rows = connection.execute(query.order_by(visits.c.start.desc(), visits.c.id.desc()).limit(limit))
     return [StoredVisit(*row) for row in rows]
 
@@ -134,8 +139,8 @@ def csv_lines(found: Iterable[StoredVisit]) -> Iterator[str]:
         csv.writer(text := io.StringIO()).writerow(cells)
         return text.getvalue()
 
-    yield line("id", "start", "end", "camera", "person", "verdict", "score", "model", "reason")
+    yield line("id", "start", "end", "camera", "person", "verdict", "score", "model", "reason", "stranger")
     for visit in found:
         where = iso_time(visit.start), iso_time(visit.end), as_text(visit.camera)
         who = as_text(visit.name or ""), visit.verdict, round(visit.score, 2), visit.model, as_text(visit.reason)
-        yield line(visit.id, *where, *who)
+        yield line(visit.id, *where, *who, str(visit.stranger).lower())

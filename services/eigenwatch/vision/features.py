@@ -14,8 +14,10 @@ class Encoder(Protocol):
 
     fingerprint: str
     """The kind of features, a colon, and whatever else makes two vectors comparable."""
+    unrelated: float
+    """The usual cosine of two different people at one camera."""
     same_track: float
-    """Two clear crops of one person, moments apart, hardly ever have a lower cosine."""
+    """The cosine at which two clear crops, moments apart, are as likely to be one person as two."""
 
     def features(self, crop: Pixels) -> Floats:
         """A vector whose length is the face's `Embedding.strength`."""
@@ -42,7 +44,7 @@ def unit(vector: Floats) -> Floats:
 
 
 class Neural(Encoder):
-    same_track = 0.55
+    unrelated, same_track = 0.07, 0.45
 
     def __init__(self, network: Network, *, signed_input: bool = False) -> None:
         self._network = network

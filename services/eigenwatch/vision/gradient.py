@@ -38,7 +38,7 @@ def _orientation_votes(image: Floats) -> Floats:
 
 class Gradient(Encoder):
     fingerprint = "gradient:2"
-    same_track = 0.915
+    unrelated, same_track = 0.868, 0.915
 
     def features(self, crop: Pixels) -> Floats:
         return gradient_features(cv2.cvtColor(crop[FACE_IN_CROP], cv2.COLOR_BGR2GRAY))

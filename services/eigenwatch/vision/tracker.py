@@ -1,26 +1,32 @@
-"""Following boxes from frame to frame. It knows nothing of cameras, detectors or clocks."""
+"""Where a face is going, and how well a box fits that. It knows nothing of cameras, detectors or clocks.
+
+Distances are in face sizes, and growth is the logarithm of a ratio of sizes. The spreads are those of people who
+walk through a real doorway, seen three to five times a second.
+"""
 
 import math
-from collections.abc import Container, Sequence
+from typing import TypeAlias
 
 import msgspec
 
 from eigenwatch.common.types import Box
 from eigenwatch.vision.detection import centre
 
-PATIENCE = 2.0  # seconds for which a face may be hidden
-WIDTHS_A_SECOND = 10  # a brisk walk, in face widths
-FARTHEST = 3.5  # face widths
-MOST_GROWTH = 1.9  # between two looks
-QUICK_APPROACH = 6  # times its size a second, for a face that has stayed in sight
-LOOSE_FIT = 1.2  # the ratio of two boxes that a detector may draw around one face
-LITTLE_GROWTH = 1.45  # against the way that a face was going, or to something that may not be a face
-LONGEST_GAP = 0.7  # seconds between two looks at something that moves
-MOVED = 0.15  # face widths from where it was first seen; a detector's jitter stays below
+Axes: TypeAlias = tuple[float, float, float]
+"""Across, down and growth."""
+
+JITTER = 0.12, 0.12, 0.07  # of a detector's boxes
+WANDER = 0.7, 0.6, 0.18  # a second, from where the last velocity leads
+SPEED = 3.0, 1.3, 0.35  # a second, of a face whose velocity is not known yet
+FARTHEST_AHEAD = 1.5  # seconds of the last velocity; somebody who is hidden for longer has often stopped
+NEWCOMER = 4.3  # log odds that put a box's density on the scale of a new face's, which may turn up anywhere in view
+MISSED = 2.5  # log odds: most faces that are missed have left
+LONGEST_GAP = 0.7  # seconds between two sampled frames of something that moves
+IN_PLACE = 0.15  # a detector's jitter stays below this
 
 
 class Track(msgspec.Struct):
-    """Stillness never ends a track: only looking where it was, and not finding it, does."""
+    """Stillness never ends a track: only searching where it was, and not finding it, does."""
 
     box: Box
     first_box: Box
@@ -29,33 +35,43 @@ class Track(msgspec.Struct):
     end: float
     """When it was last there."""
     missed: float | None = None
-    """Since when it has been looked for in vain."""
-    velocity: tuple[float, float] = (0, 0)
-    strayed: int = 0
-    """Later looks in which it was away from where it began."""
-    stayed: int = 0
-    """And those in which it was not."""
+    """Since when it has been searched for in vain."""
+    velocity: Axes | None = None
 
     @classmethod
-    def begin(cls, box: Box, time: float) -> "Track":
-        return cls(box, box, time, time, time)
-
-    @property
-    def is_moving(self) -> bool:
-        return self.strayed >= 2 or self.strayed > self.stayed
+    def begin(cls, box: Box, time: float, gap: float = 0) -> "Track":
+        """`gap` is the time since the frame before."""
+        return cls(box, box, time - _halfway(gap), time, time)
 
     def expected(self, time: float) -> Box:
-        left, top, width, height = self.box
-        ahead = time - self.seen if time - self.seen < LONGEST_GAP else 0  # after that it has probably stopped
-        return left + self.velocity[0] * ahead, top + self.velocity[1] * ahead, width, height
+        across, down, growth = self._travel(time)
+        (x, y), size = centre(self.box), _size(self.box)
+        width, height = (side * math.exp(growth) for side in self.box[2:])
+        return x + across * size - width / 2, y + down * size - height / 2, width, height
 
-    def hit(self, box: Box, time: float, *, doubtful: bool = False) -> None:
-        """Stillness does not keep a track that was last seen doubtfully: it may have settled on the furniture."""
-        (x, y), (old_x, old_y), elapsed = centre(box), centre(self.box), max(time - self.seen, 0.02)
-        self.velocity = ((x - old_x) / elapsed, (y - old_y) / elapsed)
-        self.box, self.seen, self.end, self.missed = box, time, time, time if doubtful else None
-        in_place = is_in_place(box, self.first_box)
-        self.strayed, self.stayed = self.strayed + (not in_place), self.stayed + in_place
+    def odds(self, box: Box, time: float) -> float:
+        """The log odds that the box is this face, and not a new one."""
+        elapsed = time - (self.end if self.missed is None else self.seen)
+        reach = min(elapsed, math.sqrt(elapsed))
+        rates = SPEED if self.velocity is None else [w + abs(v) / 6 for w, v in zip(WANDER, self.velocity, strict=True)]
+        spreads = [jitter + rate * reach for jitter, rate in zip(JITTER, rates, strict=True)]
+        errors = zip(offset(self.box, box), self._travel(time), spreads, strict=True)
+        squared = sum(((went - predicted) / spread) ** 2 for went, predicted, spread in errors)
+        # Student's t with four degrees of freedom: people stop and turn more often than a normal curve allows.
+        density = -3.5 * math.log1p(squared / 4) - math.log(math.prod(spreads))
+        return density + NEWCOMER - MISSED * min(1, 0 if self.missed is None else time - self.missed)
+
+    def extend(self, other: "Track") -> None:
+        """Takes in a piece of the same face that began later."""
+        if other.seen > self.seen:
+            across, down, growth = (each / (other.seen - self.seen) for each in offset(self.box, other.box))
+            self.velocity = other.velocity or _smoothed(self.velocity, (across, down, growth))
+            self.box, self.seen, self.end, self.missed = other.box, other.seen, other.end, other.missed
+
+    def scale(self, across: float, down: float) -> None:
+        self.box, self.first_box = (
+            (x * across, y * down, width * across, height * down) for x, y, width, height in (self.box, self.first_box)
+        )
 
     def stay(self, time: float) -> None:
         """Nothing says that it has gone."""
@@ -65,50 +81,41 @@ class Track(msgspec.Struct):
     def miss(self, time: float) -> None:
         if self.missed is None:
             self.missed = time
-            self.end += halfway(time - self.end)
+            self.end += _halfway(time - self.end)
 
-    def is_lost(self, time: float) -> bool:
-        return self.missed is not None and time - self.missed >= PATIENCE
+    def _travel(self, time: float) -> Axes:
+        if self.velocity is None or (self.missed is None and self.end > self.seen):  # it has stood still since
+            return 0, 0, 0
+        ahead = FARTHEST_AHEAD * math.tanh((time - self.seen) / FARTHEST_AHEAD)
+        return self.velocity[0] * ahead, self.velocity[1] * ahead, self.velocity[2] * ahead
 
 
-def halfway(gap: float) -> float:
-    """Somebody who came or went between two looks most likely did so in the middle. A long gap was a still one."""
-    return min(gap, LONGEST_GAP) / 2
+def offset(box: Box, other: Box) -> Axes:
+    (x, y), (other_x, other_y), size, other_size = centre(box), centre(other), _size(box), _size(other)
+    return 2 * (other_x - x) / (size + other_size), 2 * (other_y - y) / (size + other_size), math.log(other_size / size)
+
+
+def distance(box: Box, other: Box) -> float:
+    """Coming nearer counts too: a face that doubles has come about as far as one that moves by two sizes."""
+    across, down, growth = offset(box, other)
+    return math.hypot(across, down, 3 * growth)
 
 
 def is_in_place(box: Box, other: Box) -> bool:
-    return math.dist(centre(box), centre(other)) <= MOVED * other[2] and abs(math.log(box[2] / other[2])) <= 2 * MOVED
+    across, down, growth = offset(box, other)
+    return math.hypot(across, down) <= IN_PLACE and abs(growth) <= 2 * IN_PLACE
 
 
-def match(tracks: Sequence[Track], boxes: Sequence[Box], time: float, doubtful: Container[int] = ()) -> dict[int, int]:
-    """The index of the box for each track that has one. `doubtful` boxes may not be faces.
-
-    Greedy: a global optimum would trade a certain pair for two doubtful ones.
-    """
-    pairs = sorted(
-        (cost, track_index, box_index)
-        for track_index, track in enumerate(tracks)
-        for box_index, box in enumerate(boxes)
-        if (cost := _cost(track, box, time, box_index in doubtful)) is not None
-    )
-    matched: dict[int, int] = {}
-    taken: set[int] = set()
-    for _, track_index, box_index in pairs:
-        if track_index not in matched and box_index not in taken:
-            matched[track_index] = box_index
-            taken.add(box_index)
-    return matched
+def _size(box: Box) -> float:
+    return math.sqrt(box[2] * box[3])
 
 
-def _cost(track: Track, box: Box, time: float, doubtful: bool) -> float | None:
-    growth, trend = math.log(box[2] / track.box[2]), math.log(track.box[2] / track.first_box[2])
-    away = min(math.dist(centre(box), centre(place)) for place in (track.expected(time), track.box))
-    away /= (box[2] + track.box[2]) / 2
-    elapsed, in_sight = time - track.end, track.missed is None
-    most = max(MOST_GROWTH, LOOSE_FIT * QUICK_APPROACH ** min(LONGEST_GAP, elapsed) if in_sight else 0)
-    if doubtful or (growth * trend < 0 and abs(trend) > 2 * MOVED):
-        most = LITTLE_GROWTH
-    if abs(growth) > math.log(most) or away > min(FARTHEST, 1 + WIDTHS_A_SECOND * elapsed):
-        return None
-    # A face that was just there has the first claim, and a sure face the first choice.
-    return away + 2 * abs(growth) + 3 * (not in_sight) + doubtful
+def _smoothed(old: Axes | None, new: Axes) -> Axes:
+    """A head bobs and a box jitters, so one step alone overshoots."""
+    across, down, growth = (then + 0.7 * (now - then) for then, now in zip(old or new, new, strict=True))
+    return across, down, growth
+
+
+def _halfway(gap: float) -> float:
+    """Somebody who came or went between two frames most likely did so in the middle. A long gap was a still one."""
+    return min(gap, LONGEST_GAP) / 2

@@ -133,3 +133,15 @@ def test_a_visit_that_was_left_open_by_a_crash_does_not_arrive_when_closed(door,
     with home.context.change() as change:
         change.visits.close_abandoned(door.now)
     assert door.after(0) == []
+
+
+def test_a_face_that_cannot_be_told_is_announced_only_once_it_is_a_stranger_s(door):
+    assert door.after(0, visit("gone", stranger=False), visit("near", stranger=False, ended=False)) == []
+    assert door.after(HOLD + 1) == []
+    assert door.after(0, visit("near", revision=2)) == [("near", None)]
+
+
+def test_a_piece_that_was_announced_is_not_announced_again_as_the_visit_that_it_joins(door, home):
+    pieces = visit("early", stranger=False, ended=False), visit("late", home.alice, ended=False)
+    assert door.after(0, *pieces) == [("late", home.alice)]
+    assert door.after(1, visit("early", home.alice, revision=2, joined=["late"])) == []

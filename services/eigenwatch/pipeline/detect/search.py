@@ -15,7 +15,7 @@ SMALLEST_FACE = 20
 FACES_ACROSS_FRAME = 64
 FACES_ACROSS_REGION = 9  # whatever moves with a face is at most this many faces wide, or is searched finely
 TILTED = 0.25  # radians
-FINE_EVERY = 3  # looks; in between, a region with known faces is searched at their scale
+FINE_EVERY = 3  # frames; in between, a region with known faces is searched at their scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ def _sweep(detector: Detector, frame: Frame, region: Region, expected: Sequence[
     pixels = region.picture.pixels
     coarsest = max(SMALLEST_FACE, max(frame.size) / FACES_ACROSS_FRAME)
     smallest = min(coarsest, max(SMALLEST_FACE, min(pixels.shape[:2]) / FACES_ACROSS_REGION))
-    known = [face.box[2] for face in expected if share_inside(face.box, _box_of(region))]
+    known = [face.box[2] for face in expected if face.confidence and share_inside(face.box, _box_of(region))]
     if known and frame.index % FINE_EVERY:
         smallest = max(smallest, min(known) / 2.5)
     return detector.find(pixels, smallest) if min(pixels.shape[:2]) >= 2 * smallest else []

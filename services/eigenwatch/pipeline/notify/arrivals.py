@@ -56,7 +56,8 @@ class Arrivals:
             ripe = {id: each for id, each in self._undecided.items() if id in changed or not _is_held(each, now)}
             visits = [v for v in visits_by_id(connection, ripe) if self._is_news(connection, v, ripe[v.id])]
         held = {v.id for v in visits if not (v.person or v.ended) and _is_held(ripe[v.id], now)}
-        ready = sorted((v for v in visits if v.id not in held), key=lambda v: ripe[v.id].id)
+        told = [v for v in visits if v.id not in held and (v.person or v.stranger)]
+        ready = sorted(told, key=lambda v: ripe[v.id].id)
         arrivals = [Arrival(v.id, v.person, v.camera, ripe[v.id].at) for v in ready]
         undecided = {id: each for id, each in self._undecided.items() if id in held or id not in ripe}
         cursor = events[-1].id if events else self.cursor

@@ -16,11 +16,12 @@ def describe(connection: Connection, arrival: Arrival) -> dict[str, Any] | None:
     successors = buried(connection, filter(None, [arrival.person]))
     person = arrival.person and (successors.get(arrival.person, arrival.person) or "forgotten")
     found = visits_by_id(connection, [arrival.visit])
-    if not found or (visit := found[0]).person != person or visit.verdict not in EVENT_TYPES:
+    if not found or (visit := found[0]).person != person or not (person or visit.stranger):
         return None
     return {
         "id": derived_id(arrival.visit, arrival.person),
         "event_type": visit.verdict,
+        "stranger": visit.stranger,
         "time": iso_time(visit.start),
         "camera": visit.camera,
         "person": visit.name,

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from eigenwatch.actions.current_model import Published
 from eigenwatch.actions.photo_faces import PhotoFace
+from eigenwatch.actions.rivals import OUTRANKED
 from eigenwatch.learning.model import Match
 from eigenwatch.messages import Judgement
 from eigenwatch.storage.buffer import BufferEntry
-from eigenwatch.storage.visit_writer import OUTRANKED
 from eigenwatch.vision.quality import flaw
 
 
@@ -26,7 +26,12 @@ def _judge_photo(published: Published, faces: Sequence[PhotoFace], matches: Sequ
         for face, match in zip(faces, matches, strict=True)
     ]
     best = {judgement.person: judgement for judgement in sorted(judgements, key=lambda judgement: judgement.score)}
-    return [each if not each.person or best[each.person] is each else replace(each, **OUTRANKED) for each in judgements]
+    return [
+        each
+        if not each.person or best[each.person] is each
+        else replace(each, verdict="unknown", person=None, nearest=None, reason=OUTRANKED)
+        for each in judgements
+    ]
 
 
 def photo_entries(

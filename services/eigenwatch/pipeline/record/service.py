@@ -3,13 +3,13 @@
 import time
 from collections import deque
 
+from eigenwatch.actions.visit_writer import VisitWriter
 from eigenwatch.common import metrics
 from eigenwatch.common.retrying import Retries
 from eigenwatch.messages import Message, Visit
 from eigenwatch.storage.buffer import Buffer, BufferEntry
 from eigenwatch.storage.database import Connection, Database
 from eigenwatch.storage.embeddings import delete_embeddings, save_embeddings
-from eigenwatch.storage.visit_writer import VisitWriter
 from eigenwatch.storage.visits import StoredVisit, visits_by_id
 
 LONGEST_PAUSE = 10  # seconds without buffering, since each failed attempt holds recording up
@@ -49,8 +49,9 @@ class Record:
         with self._buffering.attempt():
             if visit.id in stored:
                 buffer.put([(_entry(visit, stored[visit.id]), visit.crop.picture.jpeg)])
-            if not self._keep_unknown:  # a visit that this one outranked has lost its name, and so was deleted
-                buffer.remove({visit.id, *visit.beside} - stored.keys())
+            # Where only the named are kept, a visit that this one outranked has been deleted.
+            outranked = set() if self._keep_unknown else {visit.id, *visit.beside} - stored.keys()
+            buffer.remove({*visit.joined, *outranked})
         self._buffer_down_until = time.monotonic() + self._buffering.pause
         return not self._buffering.problem
 

@@ -63,5 +63,8 @@ def identify(
             if photo.problem:
                 yield Skipped(photo.file, photo.problem)
             for face, judgement in zip(photo.faces, photo.judgements, strict=True):
-                facts = {key: getattr(judgement, key) for key in ("verdict", "score", "threshold", "reason", "model")}
+                facts = {
+                    key: getattr(judgement, key)
+                    for key in ("verdict", "stranger", "score", "threshold", "reason", "model")
+                }
                 yield IdentifiedFace(file=photo.file, box=face.box, person=names.get(judgement.person or ""), **facts)

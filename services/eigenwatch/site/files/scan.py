@@ -44,7 +44,10 @@ def scan(
     if options.annotate and played and not stop.is_set():
         from eigenwatch.pipeline.ingest.annotate import Trail, annotate
 
-        trails = [Trail(v.name or v.verdict, bool(v.name), v.start, v.end, paths_seen[v.id]) for v in played[0].visits]
+        trails = [
+            Trail(v.name or ("stranger" if v.stranger else v.verdict), bool(v.name), v.start, v.end, paths_seen[v.id])
+            for v in played[0].visits
+        ]
         annotate(played[0].recording, trails, options.annotate)
     return Scan(
         visits=[visit for each in played for visit in _visits(each)],
@@ -89,7 +92,8 @@ def _visits(played: Played) -> Iterator[ScannedVisit]:
     for visit in played.visits:
         yield ScannedVisit(
             **{
-                key: getattr(visit, key) for key in ("id", "camera", "verdict", "score", "threshold", "reason", "model")
+                key: getattr(visit, key)
+                for key in ("id", "camera", "verdict", "stranger", "score", "threshold", "reason", "model")
             },
             file=played.recording.name,
             person=visit.name,

@@ -9,7 +9,8 @@ import { visitFace, visitPicture } from "./face.js";
 import { sayNo, sayNotAFace, sayWho, sayYes } from "./verdicts.js";
 
 const NOTES = { rejudged: "named later", operator: "reviewed" };
-const who = (visit) => visit.name ?? (visit.verdict === "unknown" ? "Unknown" : "No clear face");
+const UNNAMED = { unknown: "Unknown", unusable: "No clear face" };
+const who = (visit) => visit.name ?? (visit.stranger ? "Stranger" : UNNAMED[visit.verdict]);
 
 /** The score as a bar, with the threshold as a tick at its middle. */
 function gauge(visit) {
@@ -60,7 +61,7 @@ function openVisit(visit) {
     ["Seen", [h("bdi", {}, visit.camera), `, ${moment(visit.start)}, for ${seconds.toFixed(1)}\u00a0s`]],
     ["Judged by", visit.authority === "operator" ? "An operator" : `Model ${visit.model}`],
   ]);
-  const picture = visitFace(visit, "The best look at the face");
+  const picture = visitFace(visit, "The best picture of the face");
   return ask({
     title: who(visit),
     body: (finish) => [h("div.closeup", {}, picture, details), session.isAdmin && corrections(visit, finish)],
