@@ -42,7 +42,7 @@ def made_up_embedding() -> Embedding:
 
 def add_faces(site: Site, people: list[str]) -> int:
     """Returns how many unnamed visits have one."""
-    enforce_retention(site.resources.database, site.settings.keep)
+    enforce_retention(site.resources.database, site.settings.keep, time.time())
     theirs = select(visits.c.id).where(visits.c.person.in_(people))
     with site.resources.database.write() as connection:
         for pictured in (crops.c.named.is_(False), crops.c.visit.in_(theirs)):
