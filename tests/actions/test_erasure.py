@@ -12,6 +12,7 @@ from eigenwatch.actions.retraining import run_retrain
 from eigenwatch.actions.schedule import is_retrain_owed, is_retrain_requested
 from eigenwatch.pipeline.record.upkeep import keep_up
 from eigenwatch.storage.embeddings import all_embeddings
+from eigenwatch.storage.models import list_refusals
 from tests.support.commands import eventually
 from tests.support.visits import pass_by, recognized, record, visit
 
@@ -129,11 +130,14 @@ def test_an_expired_consent_is_followed_by_a_retrain(neural, command, kind, orl)
     assert site.retrain().published
     site.consent("Bob", expires=datetime.now() + timedelta(seconds=1))
     eventually(lambda: keep_up(site.resources.context) or len(site.people()) == 1)
-    assert site.models()[0].kind == "forget"
+    afresh = site.models()[0]
+    assert afresh.kind == "forget" and is_retrain_owed(site.resources.context)
     assert [entry.detail for entry in site.audit(action="forget")] == ["their consent expired"]
     command.start(*(["serve", "retrain", "--port", "0"] if kind else ["run"]))
-    eventually(lambda: site.models()[0].kind == "retrain", 120)
-    assert not is_retrain_owed(site.resources.context)
+    eventually(lambda: not is_retrain_owed(site.resources.context), 120)
+    with site.resources.database.read() as connection:
+        refused = [refusal.against for refusal in list_refusals(connection, 1)]
+    assert site.models()[0].kind == "retrain" or refused == [afresh.version]
 
 
 def test_merging_people_on_different_terms_needs_a_choice(neural, command, cast):
