@@ -5,10 +5,10 @@ from tests.support.cluster.deployment import variables_for
 from tests.support.commands import Command
 
 
-@pytest.fixture(params=["embedded", pytest.param("cluster", marks=pytest.mark.cluster)])
-def kind(request):
+@pytest.fixture
+def kind(cluster_if_any):
     """The settings that make a site embedded, or a cluster's."""
-    return {"cluster": request.getfixturevalue("servers").new_site()} if request.param == "cluster" else {}
+    return {"cluster": cluster_if_any} if cluster_if_any else {}
 
 
 @pytest.fixture
@@ -19,9 +19,9 @@ def served(tmp_path, kind):
 
 
 @pytest.fixture
-def neural(tmp_path, kind, weights, cast):
-    """The same with a network, and with Ann and Bob enrolled."""
-    with Served(tmp_path / "site", weights=weights, **kind) as served:
+def household(tmp_path, kind, weights_if_any, cast):
+    """The same with Ann and Bob enrolled, and on the neural stack where there are weights."""
+    with Served(tmp_path / "site", weights=weights_if_any, **kind) as served:
         for name in ("Ann", "Bob"):
             served.site.enroll(cast[name][0], name=name)
         yield served
@@ -30,6 +30,7 @@ def neural(tmp_path, kind, weights, cast):
 @pytest.fixture
 def command(request, tmp_path, kind):
     """The real command, on that site."""
-    weights = {"weights": request.getfixturevalue("weights")} if "neural" in request.fixturenames else {}
+    is_neural = "household" in request.fixturenames and (folder := request.getfixturevalue("weights_if_any"))
+    weights = {"weights": folder} if is_neural else {}
     with Command(tmp_path / "site", **variables_for(kind | weights)) as command:
         yield command

@@ -1,6 +1,7 @@
 """Photos and names as users really have them."""
 
 import io
+import os
 import shutil
 import unicodedata
 
@@ -78,7 +79,9 @@ def portrait(cast):
     return image
 
 
-@pytest.fixture(scope="module", params=["neural", "built in"])
+@pytest.fixture(
+    scope="module", params=["neural", "built in"] if os.environ.get("EIGENWATCH_TEST_DATA") else ["built in"]
+)
 def stack(request):
     return neural_stack(request.getfixturevalue("weights")) if request.param == "neural" else built_in_stack()
 

@@ -34,8 +34,8 @@ def crowd(site, orl):
     return pass_by(site, [photo for photos in list(orl.values())[:10] for photo in photos[1:5]])
 
 
-def test_unnamed_visits_are_found_by_their_stored_embeddings(neural, cast, monkeypatch):
-    site = neural.site
+def test_unnamed_visits_are_found_by_their_stored_embeddings(household, cast, monkeypatch):
+    site = household.site
     theirs, others = pass_by(site, cast["stranger"][1:4]), pass_by(site, cast["Bob"][1:3])
     site.resources.context.buffer.remove(ids(theirs))
     site.enroll(cast["stranger"][0], name="Cy")
@@ -46,8 +46,8 @@ def test_unnamed_visits_are_found_by_their_stored_embeddings(neural, cast, monke
     assert list(all_embeddings(site.resources.database, site.stack.encoder.fingerprint)) == []
 
 
-def test_a_picture_stored_without_its_embedding_gets_one_and_is_erased_too(neural, cast):
-    site = neural.site
+def test_a_picture_stored_without_its_embedding_gets_one_and_is_erased_too(household, cast):
+    site = household.site
     record(site, *(replace(each, embeddings=[]) for each in recognized(site, cast["stranger"][1:4])))
     embed_unnamed_visits(site.resources.context, limit=1)
     assert len(list(all_embeddings(site.resources.database, site.stack.encoder.fingerprint))) == 1
@@ -56,8 +56,8 @@ def test_a_picture_stored_without_its_embedding_gets_one_and_is_erased_too(neura
     assert stored(site) == set()
 
 
-def test_a_long_erasure_lets_recording_go_on(neural, monkeypatch):
-    site, recorded = neural.site, []
+def test_a_long_erasure_lets_recording_go_on(household, monkeypatch):
+    site, recorded = household.site, []
     ann, bob = site.person("Ann").id, site.person("Bob").id
     record(site, *(visit(f"ann {number}", ann) for number in range(6)))
 
@@ -71,8 +71,8 @@ def test_a_long_erasure_lets_recording_go_on(neural, monkeypatch):
     assert stored(site) == {"bob 0", "bob 1", "bob 2"}
 
 
-def test_somebody_whose_only_photo_was_removed_is_still_forgotten_whole(neural, command, cast):
-    site = neural.site
+def test_somebody_whose_only_photo_was_removed_is_still_forgotten_whole(household, command, cast):
+    site = household.site
     before, others = pass_by(site, cast["Ann"][1:4]), pass_by(site, [cast["Bob"][1], cast["stranger"][1]])
     command("people", "remove-sample", "Ann", site.samples("Ann")[0].id)
     after = pass_by(site, cast["Ann"][4:6])
@@ -81,8 +81,8 @@ def test_somebody_whose_only_photo_was_removed_is_still_forgotten_whole(neural, 
     assert stored(site) == buffered(site) == ids(others)
 
 
-def test_the_visits_that_a_wrong_photo_had_named_survive_its_owner(neural, cast, orl):
-    site = neural.site
+def test_the_visits_that_a_wrong_photo_had_named_survive_its_owner(household, cast, orl):
+    site = household.site
     site.enroll(cast["stranger"][0], name="Cy")
     strangers = pass_by(site, cast["stranger"][1:3])
     site.remove_sample("Cy", site.samples("Cy")[0].id)
@@ -91,41 +91,42 @@ def test_the_visits_that_a_wrong_photo_had_named_survive_its_owner(neural, cast,
     assert stored(site) == ids(strangers)
 
 
-def test_a_visit_marked_as_somebody_else_survives_with_those_like_it(neural, cast):
-    site, ann = neural.site, neural.site.person("Ann").id
+def test_a_visit_marked_as_somebody_else_survives_with_those_like_it(household, cast):
+    site, ann = household.site, household.site.person("Ann").id
     pass_by(site, cast["Ann"][1:3])
     (wrong,) = recognized(site, cast["stranger"][1:2])
     record(site, replace(wrong, judgement=replace(wrong.judgement, verdict="named", person=ann, nearest=ann)))
     (like_it,), (twin,) = pass_by(site, cast["stranger"][2:3]), pass_by(site, cast["Ann"][7:8])
-    neural.admin.post("/api/visits/reject", json={"visits": [wrong.id, twin.id]}).raise_for_status()
-    neural.admin.delete(f"/api/people/{ann}").raise_for_status()
+    household.admin.post("/api/visits/reject", json={"visits": [wrong.id, twin.id]}).raise_for_status()
+    household.admin.delete(f"/api/people/{ann}").raise_for_status()
     assert stored(site) == buffered(site) == {wrong.id, like_it.id, twin.id}
 
 
 @pytest.mark.parametrize("interface", ["python", "http"])
-def test_forgetting_does_not_undo_a_rollback(neural, orl, interface):
-    site, context = neural.site, neural.context
+def test_forgetting_does_not_undo_a_rollback(household, orl, interface):
+    site, context = household.site, household.context
     crowd(site, orl)
     assert site.retrain().published and site.person("Ann").learned
     site.rollback()
     if interface == "python":
         site.forget("Bob")
     else:
-        neural.admin.delete(f"/api/people/{site.person('Bob').id}").raise_for_status()
+        household.admin.delete(f"/api/people/{site.person('Bob').id}").raise_for_status()
         assert is_retrain_owed(context)
         run_retrain(context, scheduled=not is_retrain_requested(context))  # as the retrain service does
     assert (site.person("Ann").learned, is_retrain_owed(context)) == (0, False)
 
 
-def test_the_retrain_waits_for_the_erasure_to_finish(neural, monkeypatch):
+def test_the_retrain_waits_for_the_erasure_to_finish(household, monkeypatch):
     owed = []
-    monkeypatch.setattr(neural.context.database, "scrub", lambda: owed.append(is_retrain_owed(neural.context)))
-    forgetting.forget(neural.context, neural.site.person("Bob").id)
-    assert (owed, is_retrain_owed(neural.context)) == ([False], True)
+    monkeypatch.setattr(household.context.database, "scrub", lambda: owed.append(is_retrain_owed(household.context)))
+    forgetting.forget(household.context, household.site.person("Bob").id)
+    assert (owed, is_retrain_owed(household.context)) == ([False], True)
 
 
-def test_an_expired_consent_is_followed_by_a_retrain(neural, command, kind, orl):
-    site = neural.site
+@pytest.mark.usefixtures("weights")
+def test_an_expired_consent_is_followed_by_a_retrain(household, command, kind, orl):
+    site = household.site
     crowd(site, orl)
     assert site.retrain().published
     site.consent("Bob", expires=datetime.now() + timedelta(seconds=1))
@@ -140,12 +141,14 @@ def test_an_expired_consent_is_followed_by_a_retrain(neural, command, kind, orl)
     assert site.models()[0].kind == "retrain" or refused == [afresh.version]
 
 
-def test_merging_people_on_different_terms_needs_a_choice(neural, command, cast):
-    site = neural.site
+def test_merging_people_on_different_terms_needs_a_choice(household, command, cast):
+    site = household.site
     site.enroll(cast["Ann"][1], name="Day pass")
     tomorrow = site.consent("Day pass", reference="desk", expires=datetime.now() + timedelta(days=1)).expires
     assert "--consent-of" in command("people", "merge", "Day pass", "Ann", status=1).stderr
-    refused = neural.admin.post(f"/api/people/{site.person('Day pass').id}/merge", json={"into": site.person("Ann").id})
+    refused = household.admin.post(
+        f"/api/people/{site.person('Day pass').id}/merge", json={"into": site.person("Ann").id}
+    )
     assert refused.status_code == 409 and "Ann's does not expire" in refused.json()["detail"]
     assert "one of the two" in command("people", "merge", "Day pass", "Ann", "--consent-of", "Bob", status=1).stderr
     site.consent("Bob", reference="desk", expires=datetime.fromtimestamp(tomorrow))
@@ -155,8 +158,8 @@ def test_merging_people_on_different_terms_needs_a_choice(neural, command, cast)
     assert (site.person("Ann").expires, site.person("Ann").consent) == (pytest.approx(tomorrow), "desk")
 
 
-def test_without_unknown_people_a_face_leaves_the_buffer_with_its_name(tmp_path, kind, weights, cast):
-    with Site(tmp_path, weights=weights, keep={"unknown_people": False}, **kind) as site:
+def test_without_unknown_people_a_face_leaves_the_buffer_with_its_name(tmp_path, kind, weights_if_any, cast):
+    with Site(tmp_path, weights=weights_if_any, keep={"unknown_people": False}, **kind) as site:
         for name in ("Ann", "Bob"):
             site.enroll(cast[name][0], name=name)
         weaker, stronger = sorted(recognized(site, cast["Ann"][1:3]), key=lambda each: each.judgement.score)
