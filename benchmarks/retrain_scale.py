@@ -42,7 +42,7 @@ class Crowd:
         return Embedding(unit(vector), NIGHT if night else CLEAR, camera)
 
     def visit(self, person: np.ndarray, camera: str = "door", *, night: bool = False) -> UnlabelledVisit:
-        """Three looks, which share most of their difference from the person."""
+        """Three embeddings, which share most of their difference from the person."""
         first = self.embedding(person, camera, night=night)
         later = [Embedding(unit(first.vector + 0.4 * self.person()), first.traits, camera) for _ in range(2)]
         self._count += 1
@@ -64,7 +64,7 @@ def retraining(people: int, visits: int) -> tuple[float, ...]:
     known = [crowd.person() for _ in range(people)]
     samples = crowd.enrol(known)
     cameras = np.random.default_rng(0).integers(8, size=visits)
-    sightings = [
+    traffic = [
         crowd.visit(known[n // 3 % people] if n % 3 else crowd.person(), f"camera {camera}", night=camera < 2)
         for n, camera in enumerate(cameras)
     ]
@@ -72,7 +72,7 @@ def retraining(people: int, visits: int) -> tuple[float, ...]:
     learned: list[Sample] = []
     for _ in range(2):
         start = time.perf_counter()
-        candidate = retrain(model, samples + learned, sightings, RATE)
+        candidate = retrain(model, samples + learned, traffic, RATE)
         seconds.append(time.perf_counter() - start)
         model, learned = candidate.model, candidate.learned
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
