@@ -32,6 +32,12 @@ def add_event(connection: Connection, kind: EventKind, **facts: Any) -> None:
     connection.execute(outbox.insert(), {"at": time.time(), "kind": kind, **facts})
 
 
+def add_removals(connection: Connection, visits: list[str]) -> None:
+    """In one statement, since a forgetting removes thousands."""
+    if visits:
+        connection.execute(outbox.insert(), [{"at": time.time(), "kind": "removal", "visit": id} for id in visits])
+
+
 def events_after(connection: Connection, id: int, limit: int = 500) -> list[Event]:
     query = select(outbox).where(outbox.c.id > id).order_by(outbox.c.id).limit(limit)
     return [Event(*row) for row in connection.execute(query)]

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 from eigenwatch.common.codec import pack
 from eigenwatch.common.types import Box
 from eigenwatch.messages import Crop, Verdict
-from eigenwatch.storage.outbox import Authority, add_event
+from eigenwatch.storage.outbox import Authority, add_event, add_removals
 from eigenwatch.storage.tables import crops, outbox, visits
 
 _BY_ID = select(visits).where(visits.c.id.in_(bindparam("ids", expanding=True)))
@@ -90,8 +90,7 @@ def delete_rows(connection: Connection, ids: Collection[str]) -> list[VisitRow]:
     """Returns those that there were."""
     connection.execute(outbox.delete().where(outbox.c.visit.in_(ids), outbox.c.kind != "removal"))
     deleted = _rows(connection.execute(visits.delete().where(visits.c.id.in_(ids)).returning(visits)))
-    for row in deleted:
-        add_event(connection, "removal", visit=row.id)
+    add_removals(connection, [row.id for row in deleted])
     return deleted
 
 

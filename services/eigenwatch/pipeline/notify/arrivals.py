@@ -17,7 +17,7 @@ from eigenwatch.storage.visits import StoredVisit, visits_by_id
 
 HOLD = 5  # seconds for an unknown face to get its name; detect always sends a second verdict within three
 LAG = 60  # seconds between a frame and its verdict, beyond which it is no longer news
-LATE = 3600  # seconds after which an arrival that notify slept through is history
+LATE = 3600  # seconds after which an arrival that was missed while notify was down is not announced
 SAVE_SECONDS = 10
 CURSOR = "notify_cursor"
 
@@ -50,7 +50,7 @@ class Arrivals:
         with self._database.read() as connection:
             events = events_after(connection, self.cursor)
             for event in events:
-                if event.visit and _is_sighting(connection, event, now):
+                if event.visit and _is_from_camera(connection, event, now):
                     self._undecided.setdefault(event.visit, event)
             changed = {event.visit for event in events}
             ripe = {id: each for id, each in self._undecided.items() if id in changed or not _is_held(each, now)}
@@ -96,7 +96,7 @@ def _is_held(event: Event, now: float) -> bool:
     return abs(now - event.at) < HOLD  # either way, since the clock may have been set back
 
 
-def _is_sighting(connection: Connection, event: Event, now: float) -> bool:
+def _is_from_camera(connection: Connection, event: Event, now: float) -> bool:
     """Whether the event is a camera's own report. Any event after a visit's end is a correction."""
     if event.authority != "live" or event.verdict not in EVENT_TYPES or event.at < now - LATE:
         return False

@@ -30,7 +30,7 @@ class Played:
 
 
 class _Collect:
-    """Record's work, and a note of which visits to read back."""
+    """Records each visit, and keeps its id so that it can be read back."""
 
     def __init__(self, records: Sequence[Record]) -> None:
         self._records = records
@@ -75,7 +75,7 @@ def play_recordings(
     for each in played:
         by_camera[each.recording.camera.name].append(each)
     with Runtime(MemoryBus()) as runtime:
-        runtime.give_up.set()  # somebody is waiting: a full disk is an error, not something to sit out
+        runtime.give_up.set()  # a scan fails on a full disk, where a running site would wait
         runtime.consume("record", "visits", [collect])
         current, workers = resources.current_model(), range(min(len(by_camera), CORES))
         runtime.consume("recognize", "faces", [Recognize(stack.encoder, current) for _ in workers])
