@@ -8,7 +8,7 @@ regulars, who are not enrolled. Everybody else is a stranger who is seen once, i
 In the camera cases each photo becomes a visit: five crops of an approaching face, tagged with a camera.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -24,8 +24,8 @@ from eigenwatch.common.types import Embedding
 from eigenwatch.learning.evidence import Sample, UnlabelledVisit
 from eigenwatch.learning.model import Model, build_model
 from eigenwatch.learning.retraining import retrain
-from eigenwatch.vision.faces import find_faces
-from eigenwatch.vision.features import embed, unit
+from eigenwatch.vision.faces import Face, find_faces
+from eigenwatch.vision.features import embed, embed_portrait, unit
 from eigenwatch.vision.photos import photo_files, read_photo
 from eigenwatch.vision.quality import flaw, quality
 from eigenwatch.vision.stack import Stack, built_in_stack, neural_stack
@@ -36,11 +36,12 @@ NIGHT_SCALE = 0.385  # makes an LFW face about 36 px wide
 LFW_WIDTH = 94  # of a face, in pixels
 Album = Mapping[str, Sequence[Sequence[Embedding]]]
 """For each photo of each person its usable embeddings, the best first."""
+FEWEST_PHOTOS = 10  # of somebody who may be enrolled
 
 
 @dataclass(frozen=True)
 class Case:
-    enrolled_by: str = "day"
+    enrolled_by: str = "day portrait"
     seen_by: tuple[str, ...] = ("day",)
     people: int = 79
     regulars: int = 200
@@ -52,7 +53,7 @@ CASES = {
     "day, 10 people": Case(people=10),
     "day, 1 person": Case(people=1),
     "night": Case(seen_by=("night",)),
-    "night, enrolled at night": Case("night", ("night",)),
+    "night, enrolled at night": Case("night portrait", ("night",)),
     "day and night": Case(seen_by=("day", "night")),
     "household": Case(people=3, regulars=2),
     "household at night": Case(seen_by=("night",), people=3, regulars=2),
@@ -86,16 +87,29 @@ def _noisy(pixels: np.ndarray, random: np.random.Generator, noise: float, jpeg: 
     return cv2.imdecode(cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, jpeg])[1], cv2.IMREAD_COLOR)
 
 
-def central_embedding(stack: Stack, pixels: np.ndarray, camera: str = "") -> Embedding | None:
+def central_face(stack: Stack, pixels: np.ndarray) -> Face | None:
     centre = np.array(pixels.shape[1::-1]) / 2
     faces = find_faces(stack.detector, pixels)
     face = min(faces, key=lambda f: np.hypot(*(np.add(f.box[:2], np.divide(f.box[2:], 2)) - centre)), default=None)
-    return embed(stack.encoder, Picture(face.crop), face.traits, camera) if face and not flaw(face.traits) else None
+    return face if face and not flaw(face.traits) else None
+
+
+def central_embedding(stack: Stack, pixels: np.ndarray, camera: str = "") -> Embedding | None:
+    face = central_face(stack, pixels)
+    return face and embed(stack.encoder, Picture(face.crop), face.traits, camera)
 
 
 def encode(stack: Stack, files: Sequence[Path], light: str) -> Album:
+    """`light` is `day`, `night`, `camera`, or `day portrait` or `night portrait` for photos as they are enrolled."""
+    counts = Counter(file.parent for file in files)
+
     def embeddings(index: int) -> list[Embedding]:
         pixels = read_photo(files[index]).pixels
+        if light.endswith("portrait"):
+            if counts[files[index].parent] < FEWEST_PHOTOS:
+                return []
+            face = central_face(stack, at_night(pixels, index) if light == "night portrait" else pixels)
+            return [embed_portrait(stack.encoder, Picture(face.crop), face.traits)] if face else []
         if light == "camera":
             found = [central_embedding(stack, frame, "door") for frame in approaching(pixels, index)]
         else:
@@ -114,7 +128,7 @@ class Split:
     def __init__(self, albums: Mapping[str, Album], case: Case, seed: int) -> None:
         random, portraits = np.random.default_rng(seed), albums[case.enrolled_by]
         order = {str(name): random.permutation(len(portraits[name])) for name in random.permutation(list(portraits))}
-        people = [name for name, photos in order.items() if len(photos) >= 10 and portraits[name][photos[0]]]
+        people = [name for name, photos in order.items() if portraits[name][photos[0]]]
         people = people[: case.people]
         regulars = [name for name, photos in order.items() if len(photos) >= 4 and name not in people][: case.regulars]
         self.samples = [Sample(name, name, portraits[name][order[name][0]][0], "enrolled") for name in people]

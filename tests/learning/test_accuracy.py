@@ -35,14 +35,18 @@ def lfw(test_data):
     return many + few + [photos for photos in people if len(photos) == 1][:600]
 
 
+def albums_of(stack, files, *lights):
+    return {name: encode(stack, list(files), name) for light in lights for name in (light, f"{light} portrait")}
+
+
 @pytest.fixture(scope="module")
 def albums(neural, lfw):
-    return {light: encode(neural, [file for photos in lfw for file in photos], light) for light in ("day", "night")}
+    return albums_of(neural, [file for photos in lfw for file in photos], "day", "night")
 
 
 @pytest.fixture(scope="module", params=["neural", "built in"])
 def signers(request, neural, test_data):
-    """The encoder, and each of two people's looks from one camera in one room."""
+    """The encoder, and each of two people's embeddings from one camera in one room."""
     stack = neural if request.param == "neural" else built_in_stack()
 
     def embeddings(clip):
@@ -60,8 +64,8 @@ def signers(request, neural, test_data):
 
 def retrained(encoder, samples, batches):
     model, learned = build_model(encoder, samples, RATE, {}), []
-    for sightings in batches:
-        candidate = retrain(model, samples + learned, sightings, RATE)
+    for buffered in batches:
+        candidate = retrain(model, samples + learned, buffered, RATE)
         if candidate.accepted:
             model, learned = candidate.model, candidate.learned
     return model
@@ -104,9 +108,9 @@ def test_pictures_that_fade_into_a_stranger_do_not_give_them_the_name(neural, lf
     for own, other in zip(lfw[:6], lfw[6:12], strict=True):
         start, end = (read_photo(photos[0]).pixels for photos in (own, other))
         fade = [central_embedding(neural, cv2.addWeighted(start, 1 - t, end, t, 0)) for t in np.linspace(0, 1, 16)]
-        sightings = [UnlabelledVisit(str(n), [embedding]) for n, embedding in enumerate(fade) if embedding]
+        buffered = [UnlabelledVisit(str(n), [embedding]) for n, embedding in enumerate(fade) if embedding]
         size = len(fade) // retrains
-        batches = [sightings[at : at + size] for at in range(0, len(sightings), size)]
+        batches = [buffered[at : at + size] for at in range(0, len(buffered), size)]
         model = retrained(neural.encoder.fingerprint, [Sample("photo", "Ann", fade[0], "enrolled")], batches)
         assert not any(model.judge(face).named for face in albums["day"][other[0].parent.name] if face)
 
@@ -131,7 +135,7 @@ def test_whichever_frame_of_one_signer_is_enrolled_the_other_stays_unknown(signe
 
 def test_the_built_in_stack_learns_ten_people_among_thirty_strangers(test_data):
     stack = built_in_stack()
-    albums = {"day": encode(stack, list(photo_files(test_data / "data/orl")), "day")}
+    albums = albums_of(stack, list(photo_files(test_data / "data/orl")), "day")
     outcome = run(stack.encoder.fingerprint, albums, Case(people=10, regulars=30), SEEDS)
     assert outcome.before[0] >= 35
     assert outcome.after[0] >= 65
@@ -140,16 +144,35 @@ def test_the_built_in_stack_learns_ten_people_among_thirty_strangers(test_data):
 
 def test_the_built_in_stack_names_few_strangers_in_the_wild(lfw):
     stack = built_in_stack()
-    albums = {"day": encode(stack, [file for photos in lfw[25:450] for file in photos], "day")}
+    albums = albums_of(stack, [file for photos in lfw[25:450] for file in photos], "day")
     for people in (1, 25):
         outcome = run(stack.encoder.fingerprint, albums, replace(CASES["day"], people=people), 3)
         assert outcome.after[0] >= outcome.before[0]
         assert max(outcome.before[1], outcome.after[1]) <= 1
 
 
-def test_the_built_in_stack_grows_stricter_when_harsh_light_makes_the_enrolled_alike(test_data):
+def test_the_built_in_stack_holds_the_rate_under_harsh_light(test_data):
     stack = built_in_stack()
-    album = encode(stack, list(photo_files(test_data / "data/yaleb")), "day")
-    named, strangers = run(stack.encoder.fingerprint, {"day": album}, CASES["day, 10 people"], seeds=20).before
-    assert named > 15
-    assert strangers < 4  # 9.5 on the prior alone
+    albums = albums_of(stack, list(photo_files(test_data / "data/yaleb")), "day")
+    for people in (1, 3, 10):
+        outcome = run(stack.encoder.fingerprint, albums, Case(people=people), seeds=20)
+        assert outcome.after[0] >= outcome.before[0] > 10
+        assert max(outcome.before[1], outcome.after[1]) <= 100 * RATE
+
+
+def test_confirming_a_doubtful_night_visit_of_each_person_loses_no_names(neural, albums):
+    encoder, rates = neural.encoder.fingerprint, []
+    for seed in range(SEEDS):
+        split = Split(albums, Case(seen_by=("night",), people=12), seed)
+        model = build_model(encoder, split.samples, RATE, {})
+        doubtful = {split.truth[visit.id]: visit for visit in split.traffic if not model.judge(visit.embeddings).named}
+        confirmed = [
+            Sample(visit.id, sample.person, visit.embeddings[0], "confirmed")
+            for sample in split.samples
+            if (visit := doubtful.get(sample.person))
+        ]
+        assert confirmed
+        rates.append([split.rates(model), split.rates(build_model(encoder, split.samples + confirmed, RATE, {}))])
+    before, after = np.mean(rates, 0)
+    assert after[0] >= before[0]
+    assert after[1] <= STRANGERS

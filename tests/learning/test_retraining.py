@@ -23,8 +23,8 @@ def crowd():
     return Crowd()
 
 
-def trained(samples, sightings, encoder=ENCODER):
-    return retrain(build_model(encoder, samples, RATE, {}), samples, sightings, RATE)
+def trained(samples, buffered, encoder=ENCODER):
+    return retrain(build_model(encoder, samples, RATE, {}), samples, buffered, RATE)
 
 
 def ids(items):
@@ -37,20 +37,20 @@ def test_any_small_site_gives_a_sound_and_repeatable_candidate(data, encoder):
     crowd = Crowd(data.draw(st.integers(0, 99)))
     known = [crowd.person() for _ in range(4)]
     samples = crowd.enrol(known[: data.draw(st.integers(0, 3))])
-    sightings = []
+    buffered = []
     visits = st.tuples(st.integers(0, 3), st.booleans(), st.sampled_from([None, "confirmed", "rejected", "learned"]))
     for person, night, origin in data.draw(st.lists(visits, max_size=12)):
         visit = crowd.visit(known[person], night=night)
         if origin:
             samples.append(Sample(visit.id, f"person {data.draw(st.integers(0, 3))}", visit.embeddings[0], origin))
         if data.draw(st.booleans()):
-            sightings.append(replace(visit, moving=data.draw(st.booleans()), beside=["visit 1"]))
-    first, second = trained(samples, sightings, encoder), trained(samples, sightings, encoder)
+            buffered.append(replace(visit, moving=data.draw(st.booleans()), beside=["visit 1"]))
+    first, second = trained(samples, buffered, encoder), trained(samples, buffered, encoder)
     assert (first.record, first.reason, ids(first.learned)) == (second.record, second.reason, ids(second.learned))
     assert "person 0" not in json.dumps(first.record, allow_nan=False) + first.reason
     assert 0 <= first.record["named_after"] <= 1
     assert len(ids(first.learned)) == len(first.learned)
-    assert ids(first.learned) <= ids(sightings) | ids(sample for sample in samples if sample.origin == "learned")
+    assert ids(first.learned) <= ids(buffered) | ids(sample for sample in samples if sample.origin == "learned")
     assert not ids(first.learned) & ids(sample for sample in samples if sample.origin == "confirmed")
 
 
@@ -87,8 +87,8 @@ def test_two_faces_in_one_frame_are_not_learned_as_one_person(crowd):
     ann = crowd.person()
     first, second, third = (crowd.visit(ann) for _ in range(3))
     stranger = replace(crowd.visit(crowd.person()), beside=[third.id])
-    sightings = [replace(first, beside=[second.id]), second, third, stranger]
-    assert ids(trained(crowd.enrol([ann]), sightings).learned) == {third.id}
+    buffered = [replace(first, beside=[second.id]), second, third, stranger]
+    assert ids(trained(crowd.enrol([ann]), buffered).learned) == {third.id}
 
 
 def test_the_operators_rulings_are_not_learned_over(crowd):
@@ -212,3 +212,34 @@ def test_a_quiet_spell_keeps_what_was_known_of_the_cameras(crowd):
     quiet = retrain(busy.model, samples + busy.learned, [crowd.visit(known[0])], RATE)
     assert (busy.record["eigenspace"], quiet.record["eigenspace"]) == ("refitted", "kept")
     assert quiet.model.eigenspace is busy.model.eigenspace
+
+
+@pytest.mark.parametrize("shortfall", [0.6, 0.9, 1.2, 2])
+@pytest.mark.parametrize("people", [1, 30])
+def test_a_look_alike_whom_the_photos_seldom_name_is_not_learned(people, shortfall):
+    """Their visits score so many standard deviations under the threshold, on average."""
+    for seed in range(5):
+        crowd = Crowd(seed)
+        samples = crowd.enrol([crowd.person() for _ in range(people)])
+        model, photo, other = build_model(ENCODER, samples, RATE, {}), samples[0].embedding.vector, crowd.person()
+        for share in np.linspace(0.8, 0, 40):
+            lookalike = share * photo + np.sqrt(1 - share**2) * unit(other - (other @ photo) * photo)
+            unseen = [[crowd.embedding(lookalike)] for _ in range(100)]
+            if np.mean([match.threshold - match.score for match in model.judge_all(unseen)]) >= shortfall:
+                break
+        candidate = trained(samples, [UnlabelledVisit(str(n), [crowd.embedding(lookalike)]) for n in range(12)])
+        assert not candidate.learned
+        assert not candidate.accepted
+
+
+def test_retrains_that_gain_nothing_are_not_published(crowd):
+    known = [crowd.person() for _ in range(10)]
+    samples, learned, published = crowd.enrol(known), [], []
+    model = build_model(ENCODER, samples, RATE, {})
+    for _ in range(14):
+        candidate = retrain(model, samples + learned, [crowd.visit(person) for person in known * 8], RATE)
+        if candidate.accepted:
+            model, learned = candidate.model, candidate.learned
+        published.append(candidate.accepted)
+    assert published == [True] + [False] * 13
+    assert "nothing new" in candidate.reason

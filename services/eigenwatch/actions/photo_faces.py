@@ -11,7 +11,7 @@ from eigenwatch.common.names import derived_id
 from eigenwatch.common.types import Box, Embedding
 from eigenwatch.vision.detection import centre, resized
 from eigenwatch.vision.faces import Face, find_faces
-from eigenwatch.vision.features import embed
+from eigenwatch.vision.features import embed, embed_portrait
 from eigenwatch.vision.photos import Photo, work_on_photo
 from eigenwatch.vision.stack import Stack
 
@@ -47,7 +47,8 @@ def find_in(stack: Stack, source: Path | bytes) -> tuple[Photo, list[Face]]:
 
 def encoded(stack: Stack, face: Face, portrait: bytes | None = None) -> PhotoFace:
     crop = Picture(face.crop)
-    return PhotoFace(face.box, embed(stack.encoder, crop, face.traits), crop, portrait)
+    embedding = (embed_portrait if portrait else embed)(stack.encoder, crop, face.traits)
+    return PhotoFace(face.box, embedding, crop, portrait)
 
 
 def dominant(photo: Photo, faces: Sequence[Face]) -> Face | None:

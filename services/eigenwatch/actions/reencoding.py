@@ -14,7 +14,7 @@ from eigenwatch.storage.samples import StoredSample, delete_samples, replace_fac
 from eigenwatch.storage.visits import get_visit, visit_crop
 from eigenwatch.vision.detection import share_inside
 from eigenwatch.vision.faces import find_faces
-from eigenwatch.vision.features import embed
+from eigenwatch.vision.features import embed, embed_portrait
 from eigenwatch.vision.stack import Stack
 
 
@@ -79,4 +79,6 @@ def _again(stack: Stack, embedding: Embedding, crop: bytes, portrait: bytes | No
     face = next((face for face in find_faces(stack.detector, pixels) if share_inside(middle, face.box)), None)
     picture = Picture(face.crop if face else crop)
     traits = replace(face.traits, width=embedding.traits.width) if face else embedding.traits
+    if portrait:
+        return embed_portrait(stack.encoder, picture, traits), picture.jpeg
     return embed(stack.encoder, picture, traits, embedding.camera), picture.jpeg

@@ -10,7 +10,7 @@ from eigenwatch.learning.eigenspace import Eigenspace
 
 # The evidence that counts as much as the prior. At each, a measurement errs about as much as encoders differ.
 PAIRS_FOR_MEAN, PAIRS_FOR_SPREAD = 30, 600  # of different people
-PEOPLE_FOR_EXCESS = 18  # in one domain
+PEOPLE_FOR_EXCESS = 12  # in one domain
 USUAL = 4.0  # standard deviations: thresholds lie between 3.2 and 5
 STRAY = 0.02  # the weight of a pair of the wrong kind, which tells a little when there is no other
 
@@ -32,7 +32,9 @@ def calibrated(space: Eigenspace, cohort: Cohort, cosines: Floats) -> Eigenspace
     if not pairs.any():
         return space
     poor = np.outer(faces.poorness, faces.poorness)
-    space = _with_curve(space, cosines, pairs * (1 + STRAY - poor))  # poor pairs are left to their domain's excess
+    space = _with_curve(
+        space, cosines, pairs * (STRAY + np.maximum(0, 1 - poor))
+    )  # poor pairs are left to their domain's excess
     excess = space.excess.copy()
     for row, name in enumerate(space.domains):
         within = np.ix_(*[faces.domains == name] * 2)

@@ -23,7 +23,10 @@ class EmbeddingColumns:
 
     vectors: Floats
     poorness: Floats
-    """0 for a large, sharp, evenly lit face, up to 1. Two poor faces may be alike whoever they are."""
+    """0 for a large, sharp, evenly lit face, and 1 or more for a poor one.
+
+    Two poor faces may be alike whoever they are.
+    """
     blur: Floats
     """0 to 1."""
     weights: Floats
@@ -33,10 +36,10 @@ class EmbeddingColumns:
     @classmethod
     def of(cls, embeddings: Sequence[Embedding], prior: Prior) -> "EmbeddingColumns":
         vectors = np.array([embedding.vector for embedding in embeddings], np.float32)
-        width, sharpness, strength = np.array([(e.traits.width, e.traits.sharpness, e.strength) for e in embeddings]).T
-        blur = _ramp(sharpness, *BLUR_SHARPNESS)
-        if prior.is_neural:
-            poorness = np.maximum(_ramp(width, *SMALL_WIDTHS), blur)
+        width, strength = np.array([(each.traits.width, each.strength) for each in embeddings], np.float32).T
+        blur = blur_of(embeddings)
+        if prior.is_neural:  # the less of a face the network finds, the more alike its answers are
+            poorness = np.maximum(_ramp(width, *SMALL_WIDTHS), blur) / np.clip(strength, 0.5, 1)
         else:  # the edges of hard shadows swamp the face's own, which makes the features uneven
             poorness = _ramp(vectors.sum(1) / np.sqrt(vectors.shape[1]), *HARSH_EVENNESS)
         weights = np.minimum(width, SMALL_WIDTHS[0]) * strength**STRENGTH_POWER + 1e-9
@@ -44,6 +47,10 @@ class EmbeddingColumns:
 
     def __getitem__(self, rows: Ints) -> "EmbeddingColumns":
         return EmbeddingColumns(*(column[rows] for column in vars(self).values()))
+
+
+def blur_of(embeddings: Sequence[Embedding]) -> Floats:
+    return _ramp(np.array([embedding.traits.sharpness for embedding in embeddings]), *BLUR_SHARPNESS)
 
 
 def domain(embedding: Embedding) -> str:

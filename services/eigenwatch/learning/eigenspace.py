@@ -18,7 +18,7 @@ Arrays = Mapping[str, Any]
 
 CHUNK = 2048  # faces handled at a time, which bounds memory
 SAME_PERSON_RATE = 2e-5  # of pairs of different people, so that one false link is rare among hundreds of faces
-POOLING = 0.4  # strangers resemble a mean of clear faces more often: without it MobileFaceNet names 0.4% by day
+POOLING = 0.4  # strangers resemble a mean of clear faces more often: without it, 0.23% are named for 0.16%
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Projections:
     biases: Floats
     """Two columns: what the face has in common with any stranger, and what more with a poor face."""
     scales: Floats
-    """1 for one embedding, and less for a mean."""
+    """What scores against it are multiplied by: 1 for one embedding, and less for a mean."""
     poorness: Floats
 
     def __len__(self) -> int:
@@ -67,7 +67,9 @@ class Projections:
         vectors, biases, poorness = table[:, :-3], table[:, -3:-1], table[:, -1]
         length = np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
         # Bringing a mean back to unit length magnifies its biases too, and for poor faces that is caution enough.
-        return Projections(vectors / length, biases / length, length[:, 0] ** (POOLING * (1 - poorness)), poorness)
+        return Projections(
+            vectors / length, biases / length, length[:, 0] ** (POOLING * np.maximum(0, 1 - poorness)), poorness
+        )
 
 
 @dataclass(frozen=True)
@@ -108,8 +110,7 @@ class Eigenspace:
         """Each face against each of the others, in standard deviations above what two different people score."""
         cosines = faces.vectors @ others.vectors.mT
         baselines = faces.biases @ others.biases.mT + self.prior.floor
-        scales = faces.scales[..., :, None] * others.scales[..., None, :]
-        scores: Floats = (cosines - baselines) * scales / float(self.spread)
+        scores: Floats = (cosines - baselines) * (others.scales[..., None, :] / float(self.spread))
         return scores
 
     def paired_scores(self, faces: Projections, others: Projections) -> Floats:

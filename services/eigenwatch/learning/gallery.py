@@ -92,15 +92,20 @@ class Gallery:
             if (grown := after & np.isin(people, people[after & ~before])).any():
                 parts.append(samples[grown].means())
         owners = np.concatenate([part.people for part in parts])
+        is_learned = np.concatenate([part.origins == "learned" for part in parts])
+        templates = Projections.joined([part.faces for part in parts])
+        # A learned template draws strangers twice as often as a photo, or hardly ever under the prior's excess.
+        draws = np.where(is_learned, 2 * (~templates.is_poor | bool(len(space.domains))), 1)
+        threshold = space.threshold(false_name_rate, int(draws.sum()))
         order, rejected = np.argsort(owners, kind="stable"), samples[samples.origins == "rejected"]
         return cls(
             space,
-            Projections.joined([part.faces for part in parts])[order],
+            templates[order],
             owners[order],
-            np.concatenate([part.origins == "learned" for part in parts])[order],
+            is_learned[order],
             rejected.faces,
             rejected.people,
-            space.threshold(false_name_rate, len(owners)),
+            threshold,
         )
 
     @classmethod

@@ -15,8 +15,8 @@ from eigenwatch.learning.gallery import Gallery, SampleColumns
 from eigenwatch.learning.self_training import UNLABELLED, Flags
 
 FOLDS = 4
-SURER = 0.5  # standard deviations; a person's first learned samples add 1 to 2, and an exchange of samples under 0.3
-LOOSE = 0.75  # standard deviations by which strangers outscore a model that names ten times too many of them
+SURER = 0.5  # standard deviations; a person's first dozen learned samples add about 1.4
+LOOSE = 0.75  # standard deviations by which strangers outscore a model that names twenty times too many of them
 FEWEST_STRANGERS = 30  # from whom that can be told
 
 

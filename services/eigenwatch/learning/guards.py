@@ -6,18 +6,21 @@ import numpy as np
 
 from eigenwatch.common.types import Floats
 from eigenwatch.learning.cohort import spread_out
+from eigenwatch.learning.conditions import blur_of
 from eigenwatch.learning.eigenspace import Projections
 from eigenwatch.learning.evidence import Rulings, UnlabelledVisit, side_by_side
 from eigenwatch.learning.gallery import LIFT, MARGIN, Gallery
 from eigenwatch.learning.self_training import UNLABELLED, Flags, Ints, most_confident
 
-CREDIBLE = 0.8, 0.3
-"""How far above the threshold the mean of a face's visits must score, if they are clear and if they are poor.
+CREDIBLE = 0.5
+"""By how much the mean of a face's visits must clear the threshold.
 
-A look-alike whom the photos name half the time reaches 0.8. At night that much would cost 1 to 5 names in 100.
+With none, a look-alike whom the photos name one time in five is learned. Blurred faces are excused, since a mean of a
+few is still noisy: at night it would cost 1 to 5 names in 100.
+
 """
 REGULAR = 3  # visits, from which their mean says more than one of them
-SHIFTS = 3  # rounds of gathering a face's visits
+SHIFTS = 3  # rounds of gathering a face's visits; one round names 1 fewer in 100 at night
 REPEAT = 0.95  # the likeness of a near copy; two photos of one person have 0.6 to 0.8
 SHORTLIST = 500  # faces compared for each person, which bounds the time
 
@@ -39,7 +42,10 @@ class Guards:
         self.faces = gallery.space.faces([visit.embeddings for visit in visits])
         self.verdicts = gallery.judge(self.faces)
         scores, counts = self._with_their_other_visits()
-        self.credible: Flags = scores >= gallery.threshold + np.interp(self.faces.poorness, (0, 1), CREDIBLE)
+        blur = blur_of([visit.embeddings[0] for visit in visits]) * (counts > 1)  # a lone visit gets no allowance
+        # A small gallery's low threshold is no reason to learn more readily. Gradient features would never learn.
+        least = max(gallery.threshold, gallery.space.same_person * gallery.space.prior.is_neural)
+        self.credible: Flags = scores >= least + CREDIBLE * (1 - blur)
         """Whether the face, over all its visits, is like the nearest person's photos."""
         self.lookalike: Flags = ~self.credible & (counts >= REGULAR)
         """Whether it has come often enough to show that it only resembles them."""
@@ -76,7 +82,7 @@ class Guards:
                 members = space.scores(means, others) > space.same_person
                 rows, members = rows[members.any(1)], members[members.any(1)]
                 means = others.means(members)
-            scores[rows], counts[rows] = space.scores(means, photos).max(1) / means.scales, members.sum(1)
+            scores[rows], counts[rows] = space.scores(means, photos).max(1), members.sum(1)
         return scores, counts
 
     def _moving(self, rows: Ints) -> Flags:

@@ -26,20 +26,20 @@ class Prior:
 
 NEURAL = Prior(
     is_neural=True,
-    mean=0.08,  # on LFW, SFace has 0.09 and MobileFaceNet 0
+    mean=0.083,  # on LFW, SFace has 0.09 and MobileFaceNet 0
     spread=0.0955,  # 0.092 and 0.096
-    tail=0.002,  # with none, MobileFaceNet names 0.4% of strangers by day
+    tail=0.002,  # with none, half as many strangers again are named
     fewest_people=3,  # 30 would cost a household 12 of 77 names in 100 at night
-    excess=2.0,  # night faces need 1.0 with SFace and 2.0 with MobileFaceNet
-    least_excess=0.1,  # the 99.99th percentile of night pairs lies 4 to 6% beyond the curve
+    excess=1.3,  # night faces need 0.9 with SFace and 1.1 with MobileFaceNet
+    least_excess=0.11,  # the 99.99th percentile of night pairs lies 4 to 6% beyond the curve
     genuine=0.53,  # on LFW, at a strength of 1
     fading=0.4,  # SFace's mean is 0.056 between a night face and a clear one
-    floor=-0.04,  # after centring, such pairs still lie 0.01 lower at the threshold
+    floor=-0.055,  # after centring, such pairs still lie 0.015 lower at the threshold
 )
 GRADIENT = Prior(
     is_neural=False,
     mean=0.868,
-    spread=0.019,  # the curve through ORL's 93rd to 99.9th percentile
+    spread=0.019,  # near the curve through ORL's 93rd to 99.9th percentile
     tail=0,  # cosines this near 1 have no room for one
     fewest_people=10,
     excess=1.3,  # Yale B's 99.97th percentile is 0.952, and ORL's 0.937

@@ -83,13 +83,15 @@ def _attempt(
     def attempt(space: Eigenspace, loose: bool) -> _Attempt:
         result = learn(space, people, samples, visits, rate)
         after = try_out(space, people, from_operator(samples) + result.samples, visits, rate)
+        # After somebody is forgotten the samples remain, but the eigenspace that they were learned in does not.
+        known = {person for _, person in _learned(samples) if current.eigenspace or space is old}
         evidence = Evidence.of(
             before,
             after,
             result.lookalike,
             current_is_loose=loose,
             unlearned=int((earlier & ~result.credible).sum()),
-            first_learned=len({each.person for each in result.samples} - {person for _, person in _learned(samples)}),
+            first_learned=len({each.person for each in result.samples} - known),
         )
         return _Attempt(space, space is not old, result, evidence)
 
