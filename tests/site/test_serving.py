@@ -54,7 +54,7 @@ def retrain(site):
 def test_two_days_give_the_visits_and_names_of_an_embedded_site(neural_deployment, lfw, room, weights, tmp_path):
     deployment, site = neural_deployment, neural_deployment.site
     for day in (1, 2):
-        make_site(lfw, tmp_path / str(day), seed=1, day=day, people=6, seconds=14, cameras=["hall"], background=room)
+        make_site(lfw, tmp_path / str(day), day=day, people=6, seconds=14, cameras=["hall"], background=room)
     site.enroll(tmp_path / "1/people")
     deployment.serve("detect", "recognize", "record", "retrain")
     deployment.settle()
@@ -187,8 +187,8 @@ def test_a_model_reaches_every_listener_by_announcement_alone(deployment, photos
             eventually(lambda: {each.published.version for each in listeners} == {deployment.site.models()[0].version})
 
 
-def test_forgetting_reaches_the_servers_and_no_replay_undoes_it(neural_deployment, servers, photos, tmp_path):
-    deployment, site, cli = neural_deployment, neural_deployment.site, neural_deployment.cli
+def test_forgetting_reaches_the_servers_and_no_replay_undoes_it(deployment, servers, photos, tmp_path):
+    site, cli = deployment.site, deployment.cli
     enrol(site, photos)
     video = procession(tmp_path / "door.mp4", [photos[FORGOTTEN][0], photos["Bea"][0]])
     assert {each["person"] for each in cli.json("run", video) if each["ended"]} == {FORGOTTEN, "Bea"}

@@ -60,7 +60,7 @@ def named_after(site, camera, moment):
 
 @pytest.mark.parametrize(("codec", "with_substream"), [("libx264", False), ("libx265", False), ("libx264", True)])
 def test_live_rtsp_gives_the_visits_that_scan_does(site, server, tmp_path, cast, codec, with_substream):
-    walks = [walk(cast["Ann"][1], 7, 9), walk(cast["stranger"][0], 11.2, 13.5, 200), walk(cast["Bob"][1], 13, 15, 450)]
+    walks = [walk(cast["Ann"][1], 7, 9), walk(cast["stranger"][0], 11.5, 12.8, 200), walk(cast["Bob"][1], 12, 14, 450)]
     video = write_video(tmp_path / "door.mp4", scene(walks, 17), codec=codec, keyframe_seconds=1 + with_substream)
     camera = Camera(name="door", url=server.url("door", PASSWORD))
     if with_substream:
