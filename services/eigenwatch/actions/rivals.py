@@ -9,6 +9,7 @@ from eigenwatch.storage.visit_rows import VisitRow
 
 OUTRANKED = "another face in the same picture is a better match"
 RESTORED = "the better match in the same picture was withdrawn"
+CLOSE_CALL = 0.5  # by which the choice of crops moves a score; within it, a face beats its reflection
 
 
 def claim(visit: VisitRow) -> str | None:
@@ -34,4 +35,4 @@ def settled(claimants: Iterable[VisitRow]) -> list[VisitRow]:
 def _rank(visit: VisitRow) -> tuple[bool, bool, float, str]:
     """A portrait that has long hung on the wall does not outrank the person who walks past it."""
     is_portrait = visit.poster and visit.end - visit.start >= POSTER_SECONDS
-    return visit.authority == "operator", not is_portrait, visit.score, visit.id
+    return visit.authority == "operator", not is_portrait, visit.score - CLOSE_CALL * visit.image, visit.id

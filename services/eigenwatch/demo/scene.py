@@ -21,7 +21,6 @@ class Scene:
     def frame(self, time: float) -> Pixels:
         if self._walk is None or time >= self._walk.end:
             random = self._random
-            # Longer than the tracker waits for a hidden face, so that each walk is a visit of its own.
             start = time + (random.uniform(2.4, 3.2) if self._walk else random.uniform(0.2, 1.5))
             shirt, end = random_shirt(random), start + random.uniform(1.8, 2.6)
             self._walk = Walk(Head(self._next_photo()), start, end, random.uniform(170, 470), shirt)
