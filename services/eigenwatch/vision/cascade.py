@@ -25,6 +25,7 @@ SQUARE_LANDMARKS = (LANDMARKS - (55.9, 63.3)) / 107  # from the square's centre,
 MAX_PROPOSALS = 150
 POLL_SIDE, POLL_SQUARE = 72, 50  # OpenCV tries every position only for squares of two windows or more
 EVEN_VOTES = 6  # the count that gives a confidence of one half
+MOST_POLLS, SETTLED = 4, 0.02  # a change of size
 TILTS = np.exp(1j * np.radians([-18, 0, 18]))
 EYE_SQUARE, EYE_REACH = 150, 30
 
@@ -96,12 +97,20 @@ class ViolaJones(Detector):
     def refine(self, pixels: Pixels, face: Detection) -> Detection:
         """Polls at three tilts, and in the mirror too, which cancels the cascade's own lopsidedness."""
         start = _Square.around(face.landmarks)
+        # A poll leans towards where it began, so a tight photo and a camera would cut one face at two sizes.
+        for _ in range(MOST_POLLS):
+            before, start = start, _consensus([self._poll(pixels, start, mirror=mirror) for mirror in (False, True)])
+            if abs(start.side / before.side - 1) < SETTLED:
+                break
         tilted = [replace(start, side=start.side * tilt) for tilt in TILTS]
         square = _consensus([self._poll(pixels, one, mirror=mirror) for one in tilted for mirror in (False, True)])
-        # Eyes tell the tilt well but the place and size badly, so the square keeps those.
+        # Eyes and square err about alike, so it goes half-way. All the way would lose 3 names in 100 on ORL.
         if len(eyes := self.eyes(pixels, square.detection())) == 2:
-            across = complex(*(eyes[1] - eyes[0]))
-            square = replace(square, side=square.side * np.exp(0.5j * np.angle(across / square.side)))
+            (left, right), (usual_left, usual_right) = (np.dot(each, (1, 1j)) for each in (eyes, SQUARE_LANDMARKS[:2]))
+            side = square.side * np.sqrt((right - left) / (usual_right - usual_left) / square.side)
+            usual = (usual_left + usual_right) / 2
+            middle = (square.centre + square.side * usual + (left + right) / 2) / 2
+            square = replace(square, side=complex(side), centre=complex(middle - side * usual))
         return replace(square.detection(), box=face.box)
 
     def proposals(self, pixels: Pixels, smallest: float, neighbours: int = 0) -> list[Detection]:

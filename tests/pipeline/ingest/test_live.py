@@ -97,6 +97,7 @@ def test_a_camera_comes_back_from_every_fault_and_disturbs_no_other(site, server
 
             publisher = server.publish("flaky", ann_walks, loops=60)
             named_after(site, "flaky", 0)
+            status(site, "flaky", "up")
             server.server.process.send_signal(signal.SIGSTOP)
             assert "no picture" in status(site, "flaky", "down").reason
             named_after(site, "steady", time.time() - 3)

@@ -44,6 +44,8 @@ class Association(msgspec.Struct):
         for key, old in self.tracks.items():
             if old in candidates and (motion := _motion_odds(old, new)) > HOPELESS:
                 self.links.append(Link(key, new.id, motion, _thumbnail_odds(old, new)))
+                if motion >= MOST_MOTION:
+                    old.shared_place = new.shared_place = True
         self.tracks[new.id] = new
 
     def remove(self, track: FaceTrack) -> None:
@@ -88,7 +90,9 @@ class Association(msgspec.Struct):
             old, new = self._ends(link)
             if old.shares_frame_with(new):
                 continue
-            if (appearance := appearance_odds(encoder, old, new)) is None:
+            if link.motion >= MOST_MOTION and new.detections <= 2 and old.track.seen > new.track.seen:
+                odds[link] = SURE + SURE_LEAD  # nobody steps into a face's place and out again so soon: it was covered
+            elif (appearance := appearance_odds(encoder, old, new)) is None:
                 odds[link] = link.motion + link.thumbnails
             # Embeddings know all that alike thumbnails do, but not that a steady picture has jumped.
             elif (value := link.motion + min(link.thumbnails, 0) + appearance) > REFUTED:

@@ -58,6 +58,8 @@ class FaceTrack(msgspec.Struct, kw_only=True, eq=False):
     """Detections in which it was at `worn_at` from another face."""
     worn_at: Axes | None = None
     is_reflection: bool = False
+    shared_place: bool = False
+    """Another face was just where it is, a frame before or after. Alone, it is then that face covered or misaligned."""
 
     has_arrived: bool = False
     """It came into a view that had been seen without it."""
@@ -183,7 +185,7 @@ class FaceTrack(msgspec.Struct, kw_only=True, eq=False):
         if self.is_worn and not self.is_certain:
             return bool(self.revision)
         if self.sure_detections == 1:
-            return self.is_moving or self.quality >= CLEAR or bool(self.revision)
+            return self.is_moving or (self.quality >= CLEAR and not self.shared_place) or bool(self.revision)
         return self.sure_detections > 1
 
     def is_in_view(self, time: float) -> bool:

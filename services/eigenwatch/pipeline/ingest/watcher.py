@@ -78,7 +78,7 @@ class Watcher:
 
     def _catch_up(self, latest: Planes, woken_by: list[Rectangle]) -> Iterator[Frame]:
         """Examines the frames skipped while the scene was still. Those not yet decoded are sampled at the calm pace."""
-        closely = not self.decoder.has_jumped
+        closely = len(woken_by) > 1 or not self.decoder.has_jumped  # of two who came, one came first
         for planes in self.decoder.passed_over(latest):
             ahead = latest.time - planes.time
             is_near = ahead <= self._calm_gap + SLACK
