@@ -143,6 +143,7 @@ def _thumbnail_odds(old: FaceTrack, new: FaceTrack) -> float:
     change = difference(old.thumbnail, new.thumbnail)
     has_jumped = old.usual_change is not None and change > np.clip(2.5 * old.usual_change, UNCHANGED, 0.7)
     if has_jumped and old.track.missed is None:
-        return -4  # as at a cut; enough that motion alone cannot carry it
+        # The embeddings must decide. A hand that comes up jumps by 0.15, and a cut to somebody else by 0.5.
+        return float(np.interp(change, (0.15, 0.4), (0, -4)))
     # One person's thumbnails differ by 0.24 at the median, and two people's by 0.68.
     return float(np.interp(change, (0.1, 0.45, 0.8), (3, 0, -2)))
