@@ -66,9 +66,6 @@ stream.addEventListener("ready", () => (offline.hidden = true));
 stream.addEventListener("reset", () => (offline.hidden = true));
 stream.addEventListener("lost", () => loadSession().catch((error) => (offline.hidden = error.status === 401)));
 addEventListener("signed-out", () => location.replace(`sign-in${location.hash}`));
-addEventListener("hashchange", () => {
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  open();
-});
+addEventListener("hashchange", () => open());
 document.querySelector(".skip").addEventListener("click", () => main.focus());
 open();

@@ -1,7 +1,7 @@
 import { api } from "../../public/api.js";
 import { h, show } from "../dom.js";
 import { moment, sentence } from "../format.js";
-import { empty, field, heading, row, select, table, toast } from "../parts/basics.js";
+import { complain, empty, field, heading, row, select, table } from "../parts/basics.js";
 import { moreButton } from "../parts/paging.js";
 
 const COLUMNS = ["When", "Who", "Action", "Subject", "Detail"];
@@ -43,7 +43,7 @@ export async function auditPage({ query }) {
   function onchange() {
     const filter = Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
     history.replaceState(null, "", `#/audit?${new URLSearchParams(filter)}`);
-    load(filter).catch((error) => toast(error.message, true));
+    load(filter).catch(complain);
   }
 
   const date = (label, name) => field(label, { name, type: "date", max: "8999-12-31", value: query[name] });

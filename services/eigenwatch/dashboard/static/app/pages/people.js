@@ -1,7 +1,7 @@
 import { api } from "../../public/api.js";
 import { h, show } from "../dom.js";
 import { ago, count, number } from "../format.js";
-import { button, empty, heading, toast } from "../parts/basics.js";
+import { button, complain, empty, heading } from "../parts/basics.js";
 import { enrol } from "../parts/enrol.js";
 import { personFace } from "../parts/face.js";
 import { moreButton } from "../parts/paging.js";
@@ -45,7 +45,7 @@ export async function peoplePage({ reload }) {
   }
 
   await load();
-  search.addEventListener("input", () => load().catch((error) => toast(error.message, true)));
+  search.addEventListener("input", () => load().catch(complain));
   return [
     heading(
       "People",

@@ -1,7 +1,7 @@
 import { address, api } from "../../public/api.js";
 import { h, show } from "../dom.js";
 import { count, localInput } from "../format.js";
-import { button, empty, field, heading, link, select, toast } from "../parts/basics.js";
+import { button, complain, empty, field, heading, link, select } from "../parts/basics.js";
 import { allPeople, moreButton } from "../parts/paging.js";
 import { cardUpdates, visitCard } from "../parts/visit.js";
 import { listen } from "../stream.js";
@@ -42,7 +42,7 @@ export async function visitsPage({ query, signal }) {
       ]),
     );
     history.replaceState(null, "", `#/visits?${new URLSearchParams(filter)}`);
-    load(filter).catch((error) => toast(error.message, true));
+    load(filter).catch(complain);
   }
 
   function arrival(visit) {

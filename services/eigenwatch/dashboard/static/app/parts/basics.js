@@ -1,26 +1,37 @@
 // The small parts that every page is made of.
 
 import { h, prose } from "../dom.js";
+import { shield } from "../gestures.js";
 
-export function toast(text, isBad = false) {
-  const element = h(isBad ? "p.toast.bad" : "p.toast", {}, text);
+function showToast(element, seconds) {
+  const leave = () => (element.matches(":hover, :focus-within") ? setTimeout(leave, 1000) : element.remove());
   document.getElementById("toasts").replaceChildren(element);
-  setTimeout(() => element.remove(), isBad ? 10000 : 4000);
+  setTimeout(leave, seconds * 1000);
 }
 
-/** A button that shows it is busy while `action` runs, and reports a failure. */
+/** Says what was done. `offer` is a `button`, such as Undo, and keeps the message up for longer. */
+export const toast = (text, offer) => showToast(h("div.toast", {}, h("p", {}, text), offer), offer ? 12 : 4);
+export const complain = (error) => showToast(h("div.toast.bad", {}, h("p", {}, error.message)), 10);
+
+/** Runs `action` unless this button or one beside it is busy, and reports a failure where it will be seen. */
+export async function whileBusy(element, action) {
+  if (element.ariaBusy || element.closest(".actions")?.querySelector("[aria-busy]")) return;
+  const alert = element.closest("dialog")?.querySelector("form > .error");
+  alert?.replaceChildren();
+  element.ariaBusy = "true"; // disabling it would lose the keyboard's place
+  try {
+    await action();
+  } catch (error) {
+    if (element.closest("dialog")?.open) alert.textContent = error.message;
+    else complain(error);
+  }
+  element.ariaBusy = null;
+  shield();
+}
+
 export function button(label, action, look = "", attributes = {}) {
-  const element = h(`button.button${look}`, { type: "button", ...attributes }, label);
-  element.addEventListener("click", async () => {
-    if (element.ariaBusy === "true") return;
-    element.ariaBusy = "true"; // disabling it would lose the keyboard's place
-    try {
-      await action();
-    } catch (error) {
-      toast(error.message, true);
-    }
-    element.ariaBusy = null;
-  });
+  const onclick = () => whileBusy(element, action);
+  const element = h(`button.button${look}`, { type: "button", onclick, ...attributes }, label);
   return element;
 }
 

@@ -4,7 +4,7 @@ import { api } from "../../public/api.js";
 import { h, show } from "../dom.js";
 import { count, moment, number, percent, sentence } from "../format.js";
 import { session } from "../session.js";
-import { button, chip, facts, toast } from "./basics.js";
+import { button, chip, complain, facts, toast } from "./basics.js";
 import { ask } from "./dialog.js";
 import { sampleFace } from "./face.js";
 import { moreButton } from "./paging.js";
@@ -100,7 +100,7 @@ function learned(model) {
     );
   const ontoggle = async ({ target }) => {
     if (!target.open) return;
-    const page = await api.get(path).catch((error) => toast(error.message, true));
+    const page = await api.get(path).catch(complain);
     if (!page) return;
     const faces = h("div.faces", { "data-empty": "They are no longer kept." }, page.items.map(tile));
     show(

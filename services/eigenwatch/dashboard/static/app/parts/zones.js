@@ -95,6 +95,7 @@ class Editor {
     const handle = h(`button.corner.${shape.kind}`, {
       type: "button",
       "aria-label": `Corner ${shape.corners.indexOf(corner) + 1} of ${this.nameOf(shape)}`,
+      "data-double-click": true,
       ondblclick: drop,
       onpointerdown: (event) => handle.setPointerCapture(event.pointerId),
       onpointermove: (event) => {
