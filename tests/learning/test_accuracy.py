@@ -85,10 +85,10 @@ def test_by_day_a_retrain_leaves_few_names_missed(neural, albums):
     assert outcome.wrong <= 0.01 * outcome.learned
 
 
-def test_at_night_a_retrain_names_half_as_many_again(neural, albums):
+def test_at_night_half_are_named_and_a_retrain_names_two_in_three(neural, albums):
     outcome = run(neural.encoder.fingerprint, albums, CASES["night"], SEEDS)
-    assert outcome.before[0] >= 13
-    assert outcome.after[0] >= max(30, 1.5 * outcome.before[0])
+    assert outcome.before[0] >= 50
+    assert outcome.after[0] >= 67
 
 
 @pytest.mark.parametrize("name", ["day", "night", "night, enrolled at night"])
