@@ -101,12 +101,12 @@ def central_embedding(stack: Stack, pixels: np.ndarray, camera: str = "") -> Emb
 
 def encode(stack: Stack, files: Sequence[Path], light: str) -> Album:
     """`light` is `day`, `night`, `camera`, or `day portrait` or `night portrait` for photos as they are enrolled."""
-    counts = Counter(file.parent for file in files)
+    counts = Counter(file.parent.name for file in files)
 
     def embeddings(index: int) -> list[Embedding]:
         pixels = read_photo(files[index]).pixels
         if light.endswith("portrait"):
-            if counts[files[index].parent] < FEWEST_PHOTOS:
+            if counts[files[index].parent.name] < FEWEST_PHOTOS:
                 return []
             face = central_face(stack, at_night(pixels, index) if light == "night portrait" else pixels)
             return [embed_portrait(stack.encoder, Picture(face.crop), face.traits)] if face else []
