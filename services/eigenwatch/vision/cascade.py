@@ -25,8 +25,9 @@ SQUARE_LANDMARKS = (LANDMARKS - (55.9, 63.3)) / 107  # from the square's centre,
 MAX_PROPOSALS = 150
 POLL_SIDE, POLL_SQUARE = 72, 50  # OpenCV tries every position only for squares of two windows or more
 EVEN_VOTES = 6  # the count that gives a confidence of one half
-MOST_POLLS, SETTLED = 4, 0.02  # a change of size
+MOST_POLLS, SETTLED = 5, 0.005  # a change of size
 TILTS = np.exp(1j * np.radians([-18, 0, 18]))
+EYES = 0.4  # their say against the square's; more makes the crops of a blinking or covered face jump
 EYE_SQUARE, EYE_REACH = 150, 30
 
 
@@ -104,12 +105,11 @@ class ViolaJones(Detector):
                 break
         tilted = [replace(start, side=start.side * tilt) for tilt in TILTS]
         square = _consensus([self._poll(pixels, one, mirror=mirror) for one in tilted for mirror in (False, True)])
-        # Eyes and square err about alike, so it goes half-way. All the way would lose 3 names in 100 on ORL.
         if len(eyes := self.eyes(pixels, square.detection())) == 2:
             (left, right), (usual_left, usual_right) = (np.dot(each, (1, 1j)) for each in (eyes, SQUARE_LANDMARKS[:2]))
-            side = square.side * np.sqrt((right - left) / (usual_right - usual_left) / square.side)
+            side = square.side * ((right - left) / (usual_right - usual_left) / square.side) ** EYES
             usual = (usual_left + usual_right) / 2
-            middle = (square.centre + square.side * usual + (left + right) / 2) / 2
+            middle = (1 - EYES) * (square.centre + square.side * usual) + EYES * (left + right) / 2
             square = replace(square, side=complex(side), centre=complex(middle - side * usual))
         return replace(square.detection(), box=face.box)
 
