@@ -67,8 +67,37 @@ def test_a_password_is_never_sent_to_a_host_that_only_looks_like_one():
     assert spellings("rtsp://admin:12/x@camera.local/main") == ["rtsp://admin:12%2Fx@camera.local/main"]
 
 
-def test_a_password_in_a_query_is_hidden():
-    assert redacted("http://cam/flv?user=admin&password=s3c#ret&x=1") == "http://cam/flv?user=admin&password=***&x=1"
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("http://cam/flv?user=admin&password=s3c#ret&x=1", "http://cam/flv?***"),
+        ("http://cam/snap.cgi?chn=1&u=admin&pw=a&channel=2", "http://cam/snap.cgi?chn=1&***"),
+        ("http://cam.local:81/video?psw=ab@cd", "http://cam.local:81/video?***"),
+        ("rtsps://10.0.0.1:7441/aB3dE5gH?enableSrtp", "rtsps://10.0.0.1:7441/***"),
+        ("rtsp://cam/live/hunter/main", "rtsp://cam/live/***"),
+        ("rtsp://cam/live/1234", "rtsp://cam/live/***"),
+        ("rtsp://cam:554/user=admin_password=x_channel=1_stream=0.sdp", "rtsp://cam:554/***"),
+        ("rtsp://token@[::1]:554/live", "rtsp://***@[::1]:554/live"),
+        ("rtsp://admin:secret.cam/main", "rtsp://***"),
+        ("admin:secret@cam/main", "admin:***@cam/main"),
+    ],
+)
+def test_whatever_may_be_secret_is_hidden(url, shown):
+    assert redacted(url) == shown
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "Streaming/Channels/101",
+        "cam/realmonitor?channel=1&subtype=0",
+        "h264Preview_01_main",
+        "axis-media/media.amp",
+        "stream1",
+    ],
+)
+def test_the_makers_usual_addresses_are_shown_whole(path):
+    assert redacted(f"rtsp://admin:x@cam/{path}") == f"rtsp://admin:***@cam/{path}"
 
 
 def test_the_file_seeds_cameras_and_leaves_later_edits_alone(tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from eigenwatch.actions.context import SiteContext
-from eigenwatch.common.addresses import HIDDEN, redacted
+from eigenwatch.common.addresses import HIDDEN, is_redacted, redacted
 from eigenwatch.common.errors import InputError, NotFoundError
 from eigenwatch.common.names import clean_name
 from eigenwatch.settings import Camera, checked
@@ -64,8 +64,10 @@ def _updated(old: dict[str, Any], fields: Mapping[str, Any], allow_files: bool) 
             continue
         if old.get(key) and typed == redacted(old[key]):
             del changes[key]
-        elif f":{HIDDEN}@" in typed or re.search(rf"={re.escape(HIDDEN)}(&|$)", typed):
-            raise InputError(f"type the password in place of {HIDDEN}; a stored one is not sent to a new address")
+        elif is_redacted(typed):
+            raise InputError(
+                f"type the password or path in place of {HIDDEN}; what is stored is not sent to a new address"
+            )
         elif not (allow_files or "://" in typed or DEVICE.fullmatch(typed)):
             raise InputError(
                 "the address must start with rtsp:// or http://, or be webcam:0; "

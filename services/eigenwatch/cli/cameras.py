@@ -6,11 +6,15 @@ from typing import Annotated, Any
 import typer
 
 from eigenwatch.cli import shared
-from eigenwatch.cli.shared import JsonOption, SiteOption
+from eigenwatch.cli.shared import AspectOption, JsonOption, RotateOption, SiteOption
 from eigenwatch.common.errors import InputError
 
 app = typer.Typer(help="List, add, change and remove cameras, even while the site runs.", no_args_is_help=True)
 CameraName = Annotated[str, typer.Argument(help="The camera's name.")]
+TrackOption = Annotated[str | None, typer.Option(metavar="N", help="Which video track, from 1, if it has several.")]
+CertificateOption = Annotated[
+    str | None, typer.Option(metavar="SHA256", help="Trust the camera's own certificate, by its fingerprint.")
+]
 
 
 @app.command("list")
@@ -38,11 +42,17 @@ def add(
     name: CameraName,
     url: Annotated[str, typer.Argument(help="An RTSP or HTTP address, webcam:0, or a file.")],
     substream: Annotated[str | None, typer.Option(help="The address of its small second stream.")] = None,
+    rotate: RotateOption = None,
+    aspect: AspectOption = None,
+    track: TrackOption = None,
+    certificate: CertificateOption = None,
     site: SiteOption = None,
 ) -> None:
     """Add a camera."""
     with shared.open_site(site) as opened:
-        camera = opened.add_camera(name, url, substream=substream)
+        camera = opened.add_camera(
+            name, url, **_given(substream=substream, rotate=rotate, aspect=aspect, track=track, certificate=certificate)
+        )
     shared.say(f"Saved {camera.name}. `eigenwatch doctor` checks that it answers.")
 
 
@@ -50,16 +60,24 @@ def add(
 def change(
     name: CameraName,
     url: Annotated[str | None, typer.Option(help="Its new address.")] = None,
-    substream: Annotated[str | None, typer.Option(help="Its small stream's new address. Empty removes it.")] = None,
+    substream: Annotated[str | None, typer.Option(help="Its small stream's new address.")] = None,
+    rotate: RotateOption = None,
+    aspect: AspectOption = None,
+    track: TrackOption = None,
+    certificate: CertificateOption = None,
     site: SiteOption = None,
 ) -> None:
-    """Change a camera's addresses. Whatever is left out stays."""
-    given = {key: value or None for key, value in {"url": url, "substream": substream}.items() if value is not None}
+    """Change a camera. Whatever is left out stays, and an empty value removes a setting."""
+    given = _given(url=url, substream=substream, rotate=rotate, aspect=aspect, track=track, certificate=certificate)
     if not given:
-        raise InputError("give --url, --substream or both")
+        raise InputError("give what is to change, such as --url or --substream")
     with shared.open_site(site) as opened:
         camera = opened.change_camera(name, **given)
     shared.say(f"Saved {camera.name}. `eigenwatch doctor` checks that it answers.")
+
+
+def _given(**options: str | None) -> dict[str, str | None]:
+    return {key: value or None for key, value in options.items() if value is not None}
 
 
 @app.command()

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from eigenwatch.cli import shared
-from eigenwatch.cli.shared import JsonOption, SiteOption, emit, say, table
+from eigenwatch.cli.shared import AspectOption, JsonOption, RotateOption, SiteOption, emit, say, table
 
 
 def enroll(
@@ -87,11 +87,13 @@ def scan(
     substreams: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A folder with each video's sub-stream under the same name.")
     ] = None,
+    rotate: RotateOption = None,
+    aspect: AspectOption = None,
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find the visits in recorded video."""
-    began = shared.parse_time(start)
+    began = shared.parse_time(start, as_typed=True)
     with shared.open_site(site) as opened, shared.progress_bar("Scanning") as progress:
         stop = shared.stop_on_signal()
         result = opened.scan(
@@ -101,6 +103,8 @@ def scan(
             keep=keep,
             annotate=annotate,
             substreams=substreams,
+            rotate=rotate,
+            aspect=aspect,
             stop=stop,
             progress=progress,
         )

@@ -24,6 +24,13 @@ SiteOption = Annotated[
     Path | None,
     typer.Option("--site", metavar="DIR", help="The site's folder. Default: EIGENWATCH_SITE, or your data directory."),
 ]
+RotateOption = Annotated[
+    str | None,
+    typer.Option(metavar="DEGREES", help="Turn the picture clockwise: 0, 90, 180 or 270. Default: found from faces."),
+]
+AspectOption = Annotated[
+    str | None, typer.Option(metavar="W:H", help="The picture's true shape, such as 16:9, if it looks squeezed.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
 SinceOption = Annotated[
     str | None, typer.Option(help="A date, a time such as 2027-01-31T18:30, or a time ago such as 2h.")
@@ -124,14 +131,16 @@ def warn_if_built_in(site: "Site") -> None:
         say(BUILT_IN_NOTICE)
 
 
-def parse_time(text: str | None) -> datetime | None:
-    """ISO 8601, local unless it has an offset, or a time ago such as `90m` or `2d`."""
+def parse_time(text: str | None, *, as_typed: bool = False) -> datetime | None:
+    """ISO 8601, local unless it has an offset, or a time ago such as `90m` or `2d`. `as_typed` adds no zone."""
     if text is None:
         return None
     try:
         if ago := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", text.strip()):
             return datetime.now().astimezone() - timedelta(**{UNITS[ago[2]]: float(ago[1])})
-        return datetime.fromisoformat(text.strip()).astimezone()
+        typed = datetime.fromisoformat(text.strip())
+        zoned = typed.astimezone()  # which also refuses a year that no clock has
+        return typed if as_typed else zoned
     except (ValueError, OverflowError):
         raise InputError(
             f"{text!r} is not a time; write 2027-01-31, 2027-01-31T18:30 or 2h for two hours ago"

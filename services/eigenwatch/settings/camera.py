@@ -1,10 +1,11 @@
 """One camera."""
 
+import math
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from eigenwatch.common.addresses import redacted
 from eigenwatch.common.errors import InputError
@@ -39,6 +40,31 @@ def _source(url: str) -> str:
     return f"{scheme.lower()}://{rest}" if is_url else scheme
 
 
+def _ratio(aspect: str) -> float:
+    parts = re.fullmatch(r"(\d+(?:\.\d+)?)(?: ?[:/x] ?(\d+(?:\.\d+)?))?", aspect)
+    ratio = float(parts[1]) / (float(parts[2] or 1) or math.inf) if parts else 0
+    if not 1 / 4 <= ratio <= 4:
+        raise ValueError("write the picture's width to its height, such as 16:9, from 1:4 to 4:1")
+    return ratio
+
+
+def _aspect(aspect: object) -> str:
+    _ratio(text := str(aspect).strip())
+    return text
+
+
+def _degrees(degrees: object) -> object:
+    """A variable gives text, and -90 is 270."""
+    return int(str(degrees)) % 360 if re.fullmatch(r"-?\d{1,3}", str(degrees)) else degrees
+
+
+def _fingerprint(text: str) -> str:
+    digits = re.sub(r"^sha-?256( fingerprint)?[:=]|[:\s]", "", text.strip().lower())
+    if not re.fullmatch(r"[0-9a-f]{64}", digits):
+        raise ValueError("write the certificate's SHA-256 fingerprint, which is 64 hexadecimal digits")
+    return digits
+
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Polygons = Annotated[
     list[Annotated[list[tuple[Share, Share]], Field(min_length=3, max_length=100)]], Field(max_length=32)
@@ -57,10 +83,22 @@ class Camera(Section):
     """Only faces inside these polygons count. Corners are `[x, y]`, from 0 to 1. None means everywhere."""
     masks: Polygons = []
     """Motion and faces inside these polygons are ignored."""
+    rotate: Annotated[Literal[0, 90, 180, 270], BeforeValidator(_degrees)] | None = None
+    """The degrees clockwise that make its picture upright. Without it, the turn is found from faces."""
+    aspect: Annotated[str, BeforeValidator(_aspect)] | None = None
+    """The true width to height of its picture before any turn, such as `16:9`, if the stream does not declare it."""
+    track: Annotated[int, Field(ge=1, le=64)] | None = None
+    """Which video track to watch, from 1, if it has several."""
+    certificate: Annotated[str, AfterValidator(_fingerprint)] | None = None
+    """The SHA-256 fingerprint of the one certificate to trust, for a camera that signs its own."""
+
+    @property
+    def aspect_ratio(self) -> float | None:
+        return _ratio(self.aspect) if self.aspect else None
 
     @property
     def address(self) -> str:
-        """The URL without its password."""
+        """The URL without anything that may be secret."""
         return redacted(self.url)
 
     def within(self, folder: Path) -> "Camera":

@@ -127,6 +127,8 @@ class Site:
         keep: bool = False,
         annotate: PathLike | None = None,
         substreams: PathLike | None = None,
+        rotate: int | str | None = None,
+        aspect: str | float | None = None,
         stop: threading.Event | None = None,
         progress: Callable[[float], None] = _ignore,
     ) -> Scan:
@@ -134,7 +136,7 @@ class Site:
         from eigenwatch.site.files.scan import ScanOptions, scan
 
         target, small = (Path(path) if path else None for path in (annotate, substreams))
-        options = ScanOptions(camera and clean_name(camera), start, keep, target, small)
+        options = ScanOptions(camera and clean_name(camera), start, keep, target, small, rotate, aspect)
         result = scan(self.resources, [Path(video) for video in videos], options, stop or threading.Event(), progress)
         if keep:
             keep_up(self._context)

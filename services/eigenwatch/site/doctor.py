@@ -1,7 +1,6 @@
 """Checks of a site, each saying what to fix."""
 
 import contextlib
-import itertools
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,8 @@ from typing import Literal
 from eigenwatch.actions.current_model import load_published
 from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.pipeline.ingest.decoder import STEP
-from eigenwatch.pipeline.ingest.source import Source
+from eigenwatch.pipeline.ingest.probe import LISTEN_SECONDS, Probe, probe
+from eigenwatch.pipeline.ingest.sign_ins import SignIns
 from eigenwatch.settings import SETTINGS_FILE, Camera, load_settings
 from eigenwatch.settings.folder import site_folder
 from eigenwatch.site.integrations import notify_probes
@@ -22,7 +22,6 @@ from eigenwatch.site.weights import BUILT_IN_NOTICE
 from eigenwatch.storage.models import current_model
 from eigenwatch.storage.tombstones import unfinished
 
-LISTEN_SECONDS = 6
 LOW_DISK = 1e9
 
 
@@ -48,15 +47,16 @@ def examine(given: Path | None) -> Iterator[Finding]:
         yield _tried("model", partial(_model, resources))
         free = shutil.disk_usage(folder).free
         yield Finding("disk", "warning" if free < LOW_DISK else "ok", f"{free / 1e9:.1f} GB free")
-        for name, probe in (resources.adapters.probes() | notify_probes(resources)).items():
-            yield _tried(name, partial(_server, name, probe))
+        for name, ask in (resources.adapters.probes() | notify_probes(resources)).items():
+            yield _tried(name, partial(_server, name, ask))
         resources.seed_cameras()
         cameras = resources.cameras()
         if not cameras:
             yield Finding("cameras", "warning", "there are none; add one with `eigenwatch cameras add NAME URL`")
+        sign_ins = SignIns()
         with ThreadPoolExecutor(16) as pool:
             yield from pool.map(
-                lambda c: _tried(f"camera {c.name}", partial(_camera, c, settings.shortest_visit)), cameras
+                lambda c: _tried(f"camera {c.name}", partial(_camera, c, sign_ins, settings.shortest_visit)), cameras
             )
 
 
@@ -67,8 +67,8 @@ def _tried(check: str, work: Callable[[], Finding]) -> Finding:
         return Finding(check, "problem", str(error))
 
 
-def _server(name: str, probe: Callable[[], str]) -> Finding:
-    return Finding(name, "ok", probe())
+def _server(name: str, ask: Callable[[], str]) -> Finding:
+    return Finding(name, "ok", ask())
 
 
 def _weights(resources: Resources) -> Finding:
@@ -90,31 +90,23 @@ def _model(resources: Resources) -> Finding:
     return Finding("model", "ok", f"version {info.version}, people enrolled: {info.record['people']}")
 
 
-def _camera(camera: Camera, shortest_visit: float) -> Finding:
-    check = f"camera {camera.name}"
-    described, keyframes = _listen(camera.url, camera.address)
+def _camera(camera: Camera, sign_ins: SignIns, shortest_visit: float) -> Finding:
+    main = _listen(camera, camera.address, sign_ins)
+    described, advice, keyframes = main.description, main.advice, main.keyframe_seconds or 0
     if camera.substream:
-        return Finding(check, "ok", f"{described}; sub-stream {_listen(camera.substream, 'its sub-stream')[0]}")
-    if keyframes <= shortest_visit + STEP / 2:
-        return Finding(check, "ok", described)
-    advice = (
-        f"its keyframes are {f'{keyframes:.1f}' if keyframes < LISTEN_SECONDS else 'many'} s apart, so it is decoded "
-        f"even when nothing moves; set its keyframe interval to {shortest_visit:g} s, or give it a `substream`"
-    )
-    return Finding(check, "warning", f"{described}; {advice}")
+        described += f"; sub-stream {_listen(camera, 'its sub-stream', sign_ins, substream=True).description}"
+    if keyframes > (LISTEN_SECONDS if camera.substream else shortest_visit + STEP / 2):
+        apart = f"{keyframes:.1f}" if keyframes <= LISTEN_SECONDS else f"over {LISTEN_SECONDS}"
+        other = "turn off its smart codec, such as H.264+" if camera.substream else "give it a `substream`"
+        advice.append(
+            f"its keyframes are {apart} s apart, so it is decoded even when nothing moves; "
+            f"set its keyframe interval to {shortest_visit:g} s, or {other}"
+        )
+    return Finding(f"camera {camera.name}", "warning" if advice else "ok", "; ".join([described, *advice]))
 
 
-def _listen(url: str, shown: str) -> tuple[str, float]:
-    """A description of the stream, and the seconds between its keyframes."""
+def _listen(camera: Camera, shown: str, sign_ins: SignIns, *, substream: bool = False) -> Probe:
     try:
-        with contextlib.closing(Source(url)) as source:
-            keys, first = [], None
-            for packet in source.packets():
-                first = packet.time if first is None else first
-                keys += [packet.time] * packet.is_key
-                if len(keys) == 3 or packet.time - first > LISTEN_SECONDS:
-                    break
-            gaps = [later - earlier for earlier, later in itertools.pairwise(keys)]
-            return f"{source.codec.name} {source.codec.width}x{source.codec.height}", max(gaps, default=LISTEN_SECONDS)
+        return probe(camera, substream=substream, listen=not substream, sign_ins=sign_ins)
     except EigenwatchError as error:
         raise EigenwatchError(f"{shown}: {error}") from None

@@ -8,6 +8,7 @@ import numpy as np
 from eigenwatch.common.types import Box, Pixels, Traits
 from eigenwatch.vision.align import align
 from eigenwatch.vision.detection import Detection, Detector, distinct
+from eigenwatch.vision.orientation import turned_back
 from eigenwatch.vision.traits import denoised, measure
 
 MAX_FACES = 100
@@ -71,13 +72,11 @@ def _search_tight(detector: Detector, pixels: Pixels, scale: float) -> list[Face
 
 def _search_turned(detector: Detector, pixels: Pixels, scale: float, turns: int) -> list[Face]:
     turned = np.ascontiguousarray(np.rot90(pixels, turns))
-    faces = []
-    for face in _search(detector, turned, scale):
-        (x, y, w, h), (height, width) = face.box, turned.shape[:2]
-        for _ in range(turns):  # back, a quarter at a time
-            x, y, w, h, height, width = height * scale - y - h, x, h, w, width, height
-        faces.append(Face((x, y, w, h), face.crop, face.traits))
-    return faces
+    height, width = turned.shape[:2]
+    return [
+        Face(turned_back(face.box, turns, width * scale, height * scale), face.crop, face.traits)
+        for face in _search(detector, turned, scale)
+    ]
 
 
 def _confidence(faces: list[Face]) -> float:

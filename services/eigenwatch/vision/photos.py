@@ -26,6 +26,7 @@ TOO_LARGE = f"the picture is over the limit of {MAX_MEGAPIXELS} megapixels"
 WORKING_SIDE = 2000  # larger photos shrink towards this; a face crop is only 112 px
 LARGE = 16_000_000  # pixels, of four bytes each while they are decoded
 STRIP = 16  # rows of the shrunken photo
+JPEG_END = b"\xff\xd9"
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF", "HEIF")
 CLUTTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"}
 CLUTTER_SUFFIXES = {".aae", ".csv", ".html", ".json", ".jsonl", ".md", ".txt", ".xmp"}
@@ -53,23 +54,42 @@ def read_photo(source: Path | bytes) -> Photo:
 def work_on_photo(source: Path | bytes, work: Callable[[Photo], Result]) -> Result:
     """Reads it for `work`. Large photos take turns, work included, since its memory would add to the next one's."""
     with _explained():
-        image = Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS)
+        image, side = _open(source)
     with contextlib.closing(image):
-        if image.width * image.height > MAX_MEGAPIXELS * 1e6:
-            raise InputError(TOO_LARGE)
-        side = max(image.size)
-        shrink = max(1, side // WORKING_SIDE)
-        image.draft("RGB", (max(1, image.width // shrink), max(1, image.height // shrink)))
 
         def finish() -> Result:
             with _explained():
-                pixels = _decode(image)
+                try:
+                    pixels = _decode(image)
+                except OSError:
+                    if image.format not in ("JPEG", "MPO") or (mended := _decode_unended(source)) is None:
+                        raise
+                    pixels = mended
             return work(Photo(pixels, side / max(pixels.shape[:2])))
 
         if image.width * image.height <= LARGE:
             return finish()
         _large_photos.submit(_release_freed_memory)
         return _large_photos.submit(finish).result()
+
+
+def _open(source: Path | bytes) -> tuple[Image.Image, int]:
+    """Ready to be decoded, and the longer side of the file's own picture."""
+    image = Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS)
+    if image.width * image.height > MAX_MEGAPIXELS * 1e6:
+        image.close()
+        raise InputError(TOO_LARGE)
+    side = max(image.size)
+    shrink = max(1, side // WORKING_SIDE)
+    image.draft("RGB", (max(1, image.width // shrink), max(1, image.height // shrink)))
+    return image, side
+
+
+def _decode_unended(source: Path | bytes) -> Pixels | None:
+    """A JPEG that lacks only its end marker. If more is missing, bytes put before that marker change the picture."""
+    data = (source if isinstance(source, bytes) else source.read_bytes()).removesuffix(b"\xff")
+    ended, padded = (_decode(_open(data + filler + JPEG_END)[0]) for filler in (b"", b"\xaa" * 64))
+    return ended if np.array_equal(ended, padded) else None
 
 
 @contextlib.contextmanager

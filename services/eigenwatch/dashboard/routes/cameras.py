@@ -27,10 +27,14 @@ class CameraView(Shown):
     editable: bool = False
     """False for a camera that was given to `eigenwatch run` as an argument."""
     url: str | None = None
-    """Without its password, and only for admins: some cameras keep their secret in the path."""
+    """Only for admins, and with `***` for whatever may be secret."""
     substream: str | None = None
     zones: PolygonLists = []
     masks: PolygonLists = []
+    rotate: int | None = None
+    aspect: str | None = None
+    track: int | None = None
+    certificate: str | None = None
     state: Literal["connecting", "up", "down", "ended", "stopped"] = "stopped"
     """`stopped` means that no ingest service is running it."""
     since: Time | None = None
@@ -51,6 +55,13 @@ class CameraChange(Given):
     substream: Text | None = None
     zones: PolygonLists = []
     masks: PolygonLists = []
+    rotate: int | None = None
+    """Degrees clockwise: 0, 90, 180 or 270. With null, the turn is found from faces."""
+    aspect: Text | float | None = None
+    """The picture's true shape, such as `16:9`."""
+    track: int | None = None
+    certificate: Text | None = None
+    """The SHA-256 fingerprint of the certificate to trust."""
 
 
 class NewCamera(CameraChange):
@@ -119,7 +130,11 @@ def _shown(backend: Backend, *, is_admin: bool) -> list[CameraView]:
 
 def _settings(camera: Camera, is_admin: bool) -> dict[str, Any]:
     addresses = {"url": camera.address, "substream": camera.substream and redacted(camera.substream)}
-    return {"editable": True, "zones": camera.zones, "masks": camera.masks} | (addresses if is_admin else {})
+    return (
+        camera.model_dump(include={"zones", "masks", "rotate", "aspect", "track", "certificate"})
+        | {"editable": True}
+        | (addresses if is_admin else {})
+    )
 
 
 def _just_removed(connection: Connection) -> set[str]:

@@ -38,12 +38,12 @@ class Trail:
 def annotate(recording: Recording, trails: Sequence[Trail], target: Path) -> None:
     try:
         with (
-            contextlib.closing(Source(recording.camera.url)) as source,
+            contextlib.closing(recording.open()) as source,
             av.open(f"file:{target.absolute()}", "w") as output,
         ):
             stream = None
             rate = Fraction(1 / source.frame_seconds).limit_denominator(1001)
-            for planes in _frames(source, recording.start):
+            for planes in _frames(source, recording):
                 if stream is None:
                     stream = output.add_stream("libx264", rate, {"preset": "superfast", "crf": "26"})
                     stream.codec_context.thread_type = "FRAME"
@@ -63,10 +63,10 @@ def annotate(recording: Recording, trails: Sequence[Trail], target: Path) -> Non
         raise InputError(f"{target}: cannot write it: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _frames(source: Source, start: float) -> Iterator[Planes]:
+def _frames(source: Source, recording: Recording) -> Iterator[Planes]:
     def packets() -> Iterator[Any]:
         with contextlib.suppress(InputError):  # the scan has already said that the file is damaged
-            yield from (packet.data for packet in source.packets(start))
+            yield from (packet.data for packet in source.packets(recording.start + source.delay))
         yield None
 
     latest = float("-inf")
@@ -75,7 +75,9 @@ def _frames(source: Source, start: float) -> Iterator[Planes]:
             for frame in source.codec.decode(data):
                 if frame.pts is not None and frame.pts > latest + 100:
                     latest = frame.pts
-                    yield Planes(frame, round(frame.rotation / 90) % 4)
+                    yield recording.view.planes(
+                        frame, frame.rotation, source.pixel_aspect or source.codec.sample_aspect_ratio
+                    )
 
 
 def _draw(pixels: Pixels, trail: Trail, time: float) -> None:

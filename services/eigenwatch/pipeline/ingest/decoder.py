@@ -6,6 +6,7 @@ are never decoded, and while a scene is still that is nearly all of them.
 
 import errno
 import itertools
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -14,18 +15,22 @@ import av
 
 from eigenwatch.common.errors import InputError
 from eigenwatch.pipeline.ingest.planes import Planes
-from eigenwatch.pipeline.ingest.source import MAX_FRAME_MEGAPIXELS, TOO_LARGE, Packet
+from eigenwatch.pipeline.ingest.source import MAX_FRAME_MEGAPIXELS, TOO_LARGE, Packet, Source
+from eigenwatch.pipeline.ingest.view import View
 
 STEP = 0.19  # seconds between sampled frames of a moving scene
 SLACK = 0.005  # seconds by which timestamps are rounded
 LONGEST_REORDER = 8  # packets
+MOST_OWED = 1  # seconds of CPU that catching up with a live camera may take
+STEADY_PACKETS = 25
 CAN_JUMP = {"h264", "hevc", "mjpeg"}  # codecs whose decoder can start at any keyframe, given the extradata
 
 
 class LazyDecoder:
-    def __init__(self, codec: Any, memory: float, *, rough: bool = False, is_live: bool = False) -> None:
+    def __init__(self, source: Source, view: View, memory: float, *, rough: bool = False) -> None:
         """`memory` is how many seconds `passed_over` reaches back. `rough` frames are good only for motion."""
-        self._memory, self._is_live = memory, is_live
+        self._memory, self._is_live, codec = memory, source.is_live, source.codec
+        self._view, self._pixel_aspect = view, source.pixel_aspect
         self._options = {"max_pixels": f"{MAX_FRAME_MEGAPIXELS}000000"} | ({"skip_loop_filter": "all"} if rough else {})
         self._decoder, self._spare = self._prepared(codec), None
         self._can_jump = codec.name in CAN_JUMP
@@ -34,7 +39,8 @@ class LazyDecoder:
         self._decoded: deque[Planes] = deque(maxlen=int(memory / STEP) + 2)
         self._fed_in_vain = 0
         self._has_outgrown = False
-        self._turns: int | None = None
+        self._tag: int | None = None
+        self._owed, self._packet_cost = 0, 0.0
         self._last_taken = self._last_key = float("-inf")
         self.keyframe_seconds = 0.0
 
@@ -45,10 +51,16 @@ class LazyDecoder:
             if keys:
                 del self._held[: keys[-1]]
         self._held.append(packet)
+        self._owed = 1 if packet.is_key else self._owed + 1
+
+    @property
+    def is_far_behind(self) -> bool:
+        """Whether the newest frame would take so long to reach that a live camera's visitor could be gone."""
+        return self._is_live and self._owed * self._packet_cost > MOST_OWED
 
     def is_due(self, packet: Packet, interval: float, gap: float = 0) -> bool:
         """Whether to take a frame now. A keyframe needs no other packet, so one within `gap` is waited for."""
-        if self._fed_in_vain or self._turns is None:
+        if self._fed_in_vain or self._tag is None:
             return True
         since, has_groups = packet.time - self._last_taken + SLACK, self.keyframe_seconds > STEP
         if packet.is_key and has_groups:
@@ -71,11 +83,15 @@ class LazyDecoder:
             self._jumped, self._decoded = [], deque(maxlen=self._decoded.maxlen)
             self._jump()
         packets, self._held = self._held, []
-        newest, kept = None, self._last_taken
+        newest, kept, began = None, self._last_taken, time.thread_time()
         for newest in self._decode(self._decoder, packets, drain=final):
             if newest.time - kept >= STEP - SLACK:
                 kept = newest.time
                 self._decoded.append(newest)
+        # A keyframe costs several times what the others do, so few packets count for little.
+        weight = len(packets) / (len(packets) + STEADY_PACKETS)
+        cost = (time.thread_time() - began) / max(1, len(packets))
+        self._owed, self._packet_cost = 0, (1 - weight) * (self._packet_cost or cost) + weight * cost
         if newest is None:
             self._fed_in_vain += 1
             if self._jumped and self._fed_in_vain > LONGEST_REORDER:  # its keyframes are not whole pictures
@@ -105,7 +121,7 @@ class LazyDecoder:
     def _jump(self) -> None:
         """Starts the other decoder at the last keyframe. This one stays ready for the packets before it."""
         key = max((i for i, packet in enumerate(self._held) if packet.is_key), default=0)
-        if not key or not self._can_jump or self._turns is None:
+        if not key or not self._can_jump or self._tag is None:
             return
         if self._spare is None:
             fresh = av.CodecContext.create(self._decoder.name, "r")
@@ -132,7 +148,7 @@ class LazyDecoder:
             # H.264 and H.265 keep a size that they refuse, and may report no error. The others clear it, as above.
             self._has_outgrown |= decoder.width * decoder.height > MAX_FRAME_MEGAPIXELS * 1e6
             for frame in frames:
-                if self._turns is None:
-                    self._turns = round(frame.rotation / 90) % 4
+                if self._tag is None:
+                    self._tag = frame.rotation
                 if frame.pts is not None:
-                    yield Planes(frame, self._turns)
+                    yield self._view.planes(frame, self._tag, self._pixel_aspect or decoder.sample_aspect_ratio)

@@ -6,6 +6,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -15,9 +16,14 @@ from eigenwatch.common.clock import ClockSteps
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.retrying import pause_after
 from eigenwatch.messages import Frame, StreamEnd
+from eigenwatch.pipeline.ingest.failures import SignInRefusedError
 from eigenwatch.pipeline.ingest.planes import Planes
+from eigenwatch.pipeline.ingest.probe import other_tracks
 from eigenwatch.pipeline.ingest.reader import PacketReader
+from eigenwatch.pipeline.ingest.sign_ins import SignIns
+from eigenwatch.pipeline.ingest.source import Source
 from eigenwatch.pipeline.ingest.substream import SubstreamMotion
+from eigenwatch.pipeline.ingest.view import View
 from eigenwatch.pipeline.ingest.watcher import Watcher
 from eigenwatch.settings.camera import Camera, is_live
 from eigenwatch.storage.status import CameraState, CameraStatus
@@ -28,17 +34,18 @@ CLOCK_STEP = 5  # seconds; a camera's clock is steered over a smaller one
 
 
 class LiveCamera:
-    def __init__(self, camera: Camera, bus: Bus, shortest_visit: float) -> None:
+    def __init__(self, camera: Camera, view: View, bus: Bus, sign_ins: SignIns, shortest_visit: float) -> None:
+        self.view, self._sign_ins = view, sign_ins
         self.camera, self._bus, self._shortest_visit = camera, bus, shortest_visit
         self._stop = threading.Event()
         self._watcher: Watcher | None = None
         self._substream: SubstreamMotion | None = None
         self._status = CameraStatus(camera.name, "connecting", since=time.time())
         self._frames = self._dropped = 0
-        self._threads = [threading.Thread(target=self._keep, args=(camera.url, self._watch, self._failed), daemon=True)]
+        jobs = [partial(self._keep, camera.url, camera.track, self._watch, self._failed)]
         if camera.substream:
-            arguments = (camera.substream, self._watch_substream, self._substream_failed)
-            self._threads.append(threading.Thread(target=self._keep, args=arguments, daemon=True))
+            jobs.append(partial(self._keep, camera.substream, None, self._watch_substream, self._substream_failed))
+        self._threads = [threading.Thread(target=job, daemon=True) for job in jobs]
         for thread in self._threads:
             thread.start()
 
@@ -65,13 +72,22 @@ class LiveCamera:
         seen = [each.latest for each in (self._watcher, self._substream) if each and each.latest]
         return max(seen, key=lambda planes: planes.time, default=None)
 
-    def _keep(self, url: str, watch: Callable[[PacketReader], None], failed: Callable[[str], None]) -> None:
+    def _keep(
+        self, url: str, track: int | None, watch: Callable[[PacketReader], None], failed: Callable[[str], None]
+    ) -> None:
+        connect = partial(Source, url, track=track, certificate=self.camera.certificate, sign_ins=self._sign_ins)
         failures = 0
         while not self._stop.is_set():
             began = time.monotonic()
             try:
-                with contextlib.closing(PacketReader(url, self._stop)) as reader:
+                with contextlib.closing(PacketReader(connect, self._stop)) as reader:
                     watch(reader)
+            except SignInRefusedError as error:
+                wait = self._sign_ins.wait_after_refusal(url)
+                again = f"it is tried again in {wait / 60:.0f} minutes, or when you edit the camera"
+                failed(f"{error}; so that the account is not locked, {again}")
+                self._stop.wait(wait)
+                continue
             except InputError as error:
                 failed(str(error))
             except Exception as error:  # a fault with one camera must not end it, or disturb another
@@ -88,7 +104,9 @@ class LiveCamera:
         if (source := reader.open()) is None:
             return
         name, connection = self.camera.name, uuid.uuid4().hex[:20]
-        self._watcher = watcher = Watcher(self.camera, connection, source, self._shortest_visit)
+        self._watcher = watcher = Watcher(self.camera, connection, source, self.view, self._shortest_visit)
+        if source.tracks > 1 and not self.camera.track:
+            log.warning("camera %s: %s", name, other_tracks(source))
         received, dropped = metrics.FRAMES.labels(name), 0
         try:
             for packet in reader.packets():
@@ -126,7 +144,7 @@ class LiveCamera:
         steps = ClockSteps(CLOCK_STEP)
         if (source := reader.open()) is None:
             return
-        self._substream = substream = SubstreamMotion(self.camera, source)
+        self._substream = substream = SubstreamMotion(self.camera, source, self.view)
         self._status = replace(self._status, substream_reason="")
         try:
             for packet in reader.packets():

@@ -3,9 +3,10 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from eigenwatch.common.errors import InputError
+from eigenwatch.pipeline.ingest.failures import silence
 from eigenwatch.pipeline.ingest.source import Packet, Source
 
 LONGEST_BACKLOG = 4  # seconds
@@ -15,15 +16,15 @@ MOST_PACKETS = 1000
 class PacketReader:
     """A file given as a camera plays at its own speed, and waits rather than drops."""
 
-    def __init__(self, url: str, stop: threading.Event) -> None:
+    def __init__(self, connect: Callable[[], Source], stop: threading.Event) -> None:
         self._stop = stop
         self._changed = threading.Condition()
         self._backlog: deque[Packet] = deque()
         self._source: Source | None = None
-        self._failure: str | None = None
+        self._failure: InputError | None = None
         self._is_over = self._is_released = self._needs_key = False
         self.dropped = 0
-        threading.Thread(target=self._read, args=(url,), name="packet reader", daemon=True).start()
+        threading.Thread(target=self._read, args=(connect,), name="packet reader", daemon=True).start()
 
     def open(self) -> Source | None:
         """Waits for the camera. None if asked to stop first."""
@@ -31,10 +32,11 @@ class PacketReader:
             while not (self._source or self._is_over or self._stop.is_set()):
                 self._changed.wait(0.2)
         if self._source is None and self._failure:
-            raise InputError(self._failure)
+            raise self._failure
         return self._source
 
     def packets(self) -> Iterator[Packet]:
+        heard = time.monotonic()
         while not self._stop.is_set():
             with self._changed:
                 if not self._backlog and not self._is_over:
@@ -42,10 +44,13 @@ class PacketReader:
                 packet, is_over = self._backlog.popleft() if self._backlog else None, self._is_over
             if packet:
                 yield packet
+                heard = time.monotonic()
             elif is_over and self._failure:
-                raise InputError(self._failure)
+                raise self._failure
             elif is_over:
                 return
+            elif (source := self._source) and source.is_live and time.monotonic() - heard > source.patience:
+                raise silence(source.patience)  # FFmpeg would wait as long again
 
     def close(self) -> None:
         """The source's decoder must not be used after this."""
@@ -53,9 +58,9 @@ class PacketReader:
             self._is_released = True
             self._changed.notify_all()
 
-    def _read(self, url: str) -> None:
+    def _read(self, connect: Callable[[], Source]) -> None:
         try:
-            self._source = source = Source(url)
+            self._source = source = connect()
             start, began = time.time(), time.monotonic()
             for packet in source.packets(start):
                 while not (source.is_live or self._is_released) and self._is_early(began + packet.time - start):
@@ -64,11 +69,11 @@ class PacketReader:
                     break
                 self._add(packet, may_drop=source.is_live)
             if source.is_live:
-                self._failure = "the camera closed the stream"
+                self._failure = InputError("the camera closed the stream")
         except InputError as error:
-            self._failure = str(error)
+            self._failure = error
         except Exception as error:  # its text might hold the URL
-            self._failure = f"reading failed ({type(error).__name__})"
+            self._failure = InputError(f"reading failed ({type(error).__name__})")
         with self._changed:
             self._is_over = True
             self._changed.notify_all()

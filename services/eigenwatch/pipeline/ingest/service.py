@@ -9,7 +9,10 @@ from collections.abc import Callable, Sequence
 from eigenwatch.bus.interface import Bus
 from eigenwatch.common.codec import Picture
 from eigenwatch.common.errors import UnavailableError
+from eigenwatch.pipeline.ingest.known_turns import KnownTurns
 from eigenwatch.pipeline.ingest.live import LiveCamera
+from eigenwatch.pipeline.ingest.sign_ins import SignIns
+from eigenwatch.pipeline.ingest.view import FindTurn, View
 from eigenwatch.settings import Camera
 from eigenwatch.storage.status import StatusCache, post_camera, post_snapshot
 
@@ -20,10 +23,17 @@ SNAPSHOT_SECONDS = 3
 
 class Ingest:
     def __init__(
-        self, cameras: Callable[[], Sequence[Camera]], bus: Bus, status_cache: StatusCache, shortest_visit: float
+        self,
+        cameras: Callable[[], Sequence[Camera]],
+        bus: Bus,
+        status_cache: StatusCache,
+        shortest_visit: float,
+        find_turn: FindTurn,
+        known_turns: KnownTurns,
     ) -> None:
         """`cameras` is asked every second. While it is unavailable, the running ones go on."""
         self._cameras, self._bus, self._status_cache, self._shortest_visit = cameras, bus, status_cache, shortest_visit
+        self._find_turn, self._known_turns, self._sign_ins = find_turn, known_turns, SignIns()
         self._running: dict[str, LiveCamera] = {}
         self._snapshot_at = 0.0
 
@@ -40,6 +50,9 @@ class Ingest:
                     self._keep_only(self._cameras())
                 with contextlib.suppress(UnavailableError):
                     self._report()
+                with contextlib.suppress(UnavailableError):
+                    for live in self._running.values():
+                        self._known_turns.save(live.camera, live.view.sightings)
                 stop.wait(1)
         finally:
             self._keep_only([])
@@ -52,8 +65,11 @@ class Ingest:
         for live in unwanted:
             live.join()
             del self._running[live.camera.name]
+            for url in filter(None, (live.camera.url, live.camera.substream)):
+                self._sign_ins.forget(url)  # after an edit, a refused camera is tried at once
         for name in wanted.keys() - self._running.keys():
-            self._running[name] = LiveCamera(wanted[name], self._bus, self._shortest_visit)
+            view = View(wanted[name], self._find_turn, self._known_turns.load(wanted[name]))
+            self._running[name] = LiveCamera(wanted[name], view, self._bus, self._sign_ins, self._shortest_visit)
 
     def _report(self) -> None:
         for status in [live.status() for live in self._running.values()]:

@@ -6,6 +6,7 @@ from eigenwatch.common.errors import InputError
 from eigenwatch.pipeline.ingest.decoder import STEP, LazyDecoder
 from eigenwatch.pipeline.ingest.planes import Planes
 from eigenwatch.pipeline.ingest.source import Packet, Source
+from eigenwatch.pipeline.ingest.view import View
 from eigenwatch.settings import Camera
 from eigenwatch.vision.motion import Motion
 
@@ -13,8 +14,8 @@ SILENCE = 2  # seconds without a frame, after which motion is watched for in the
 
 
 class SubstreamMotion:
-    def __init__(self, camera: Camera, source: Source) -> None:
-        self._decoder = LazyDecoder(source.codec, STEP, rough=True)
+    def __init__(self, camera: Camera, source: Source, view: View) -> None:
+        self._decoder = LazyDecoder(source, view, STEP, rough=True)
         self._motion = Motion(camera.zones, camera.masks)
         self._compared = self.moved = float("-inf")
         self.latest: Planes | None = None

@@ -9,6 +9,7 @@ from eigenwatch.pipeline.ingest.decoder import SLACK, STEP, LazyDecoder
 from eigenwatch.pipeline.ingest.planes import Planes
 from eigenwatch.pipeline.ingest.source import Packet, Source
 from eigenwatch.pipeline.ingest.substream import SubstreamMotion
+from eigenwatch.pipeline.ingest.view import View
 from eigenwatch.settings import Camera
 from eigenwatch.vision.motion import Motion, Movement, Rectangle, merged, overlap, pace
 
@@ -21,9 +22,10 @@ SMALLEST_REGION = 16
 
 
 class Watcher:
-    def __init__(self, camera: Camera, connection: str, source: Source, shortest_visit: float) -> None:
+    def __init__(self, camera: Camera, connection: str, source: Source, view: View, shortest_visit: float) -> None:
         self._camera, self._connection, self._shortest_visit = camera, connection, shortest_visit
-        self.decoder = LazyDecoder(source.codec, shortest_visit + STEP, is_live=source.is_live)
+        self.decoder = LazyDecoder(source, view, shortest_visit + STEP)
+        self._view = view
         self._motion = Motion(camera.zones, camera.masks)
         self._indexes = itertools.count()
         self._refresh_at = self._now = self._sent = self._alerted = float("-inf")
@@ -41,12 +43,12 @@ class Watcher:
         self._now = packet.time
         substream = self.substream if self.substream and self.substream.is_watching(packet.time) else None
         alerted = substream is not None and substream.moved > self._alerted
-        if self._is_awake and self._is_brisk:
+        if (self._is_awake and self._is_brisk) or self._view.wants_frames:
             due = self.decoder.is_due(packet, STEP)
         elif self._is_awake or alerted:
             due = self.decoder.is_due(packet, self._calm_step if self._is_awake else STEP, self._calm_gap)
         elif substream and packet.time < self._refresh_at + (0 if packet.is_key else REFRESH):
-            due = False
+            due = self.decoder.is_far_behind
         else:
             due = self.decoder.is_due_when_still(packet, self._shortest_visit)
         if due and (planes := self.decoder.latest()):
@@ -67,6 +69,10 @@ class Watcher:
         self._refresh_at = min(self._refresh_at, self._sent + 5)
 
     def _examine(self, planes: Planes) -> Iterator[Frame]:
+        if self._view.observe(planes):  # this frame is the last that is the wrong way up
+            self._motion, self._lingering = Motion(self._camera.zones, self._camera.masks), []
+            self._is_awake = self._is_brisk = True
+            return
         refresh = planes.time >= self._refresh_at
         change = self._motion.compare(planes.luma, everywhere=refresh)
         if change.lively and not self._is_awake and self.latest:

@@ -32,11 +32,13 @@ class Played:
 class _Collect:
     """Records each visit, and keeps its id so that it can be read back."""
 
-    def __init__(self, records: Sequence[Record]) -> None:
-        self._records = records
+    def __init__(self, records: Sequence[Record], recordings: Sequence[Recording]) -> None:
+        self._records, self._recordings = records, recordings
         self.ids: set[str] = set()
 
     def handle(self, visit: Visit) -> list[Message]:
+        if not any(visit.connection == each.connection for each in self._recordings):  # it has been turned since
+            return []
         self.ids.add(visit.id)
         return [message for record in self._records for message in record.handle(visit)]
 
@@ -53,7 +55,7 @@ def play_recordings(
     """`progress` is told the share that is done."""
     stack, settings, scratch = resources.stack(), resources.settings, scratch_database()
     kept = [Record(resources.database, resources.context.buffer, settings.keep.unknown_people)] if keep else []
-    collect = _Collect([Record(scratch, None, keep_unknown=True), *kept])
+    collect = _Collect([Record(scratch, None, keep_unknown=True), *kept], recordings)
     played = [Played(recording) for recording in recordings]
     done, total = dict.fromkeys(recordings, 0.0), sum(recording.seconds for recording in recordings) or 1
 
@@ -97,5 +99,6 @@ def play_recordings(
         names = names_of(connection, {visit.person for visit in visits if visit.person})
     origins = {(each.recording.camera.name, each.recording.connection): each for each in played}
     for visit in visits:
-        origins[visit.camera, visit.connection].visits.append(replace(visit, name=names.get(visit.person or "")))
+        if origin := origins.get((visit.camera, visit.connection)):
+            origin.visits.append(replace(visit, name=names.get(visit.person or "")))
     return played

@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
+from eigenwatch.common.clock import check_local_time
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import MAX_NAME_LENGTH
 from eigenwatch.common.types import Box
@@ -15,6 +17,7 @@ from eigenwatch.settings import Camera, checked
 from eigenwatch.site.files.playback import Played, play_recordings
 from eigenwatch.site.resources import Resources
 from eigenwatch.site.results import Scan, ScannedVisit, Skipped
+from eigenwatch.vision.orientation import find_turn
 from eigenwatch.vision.photos import given_files
 
 
@@ -25,6 +28,8 @@ class ScanOptions:
     keep: bool
     annotate: Path | None
     substreams: Path | None
+    rotate: int | str | None
+    aspect: str | float | None
 
 
 def scan(
@@ -36,6 +41,8 @@ def scan(
 ) -> Scan:
     files = list(dict.fromkeys(given_files(paths)))
     _check_annotation(options.annotate, files)
+    if options.start:
+        check_local_time(options.start)
     opened = list(_open(resources, files, options))
     recordings = [each for each in opened if isinstance(each, Recording)]
     paths_seen: dict[str, list[tuple[float, Box]]] = defaultdict(list)
@@ -49,11 +56,13 @@ def scan(
             for v in played[0].visits
         ]
         annotate(played[0].recording, trails, options.annotate)
+    names = dict.fromkeys(each.name for each in recordings)
+    eventful = {each.recording.name for each in played if each.visits or each.problem}
     return Scan(
         visits=[visit for each in played for visit in _visits(each)],
         skipped=[each for each in opened if isinstance(each, Skipped)]
-        + [Skipped(each.recording.name, each.problem) for each in played if each.problem],
-        faceless=[each.recording.name for each in played if not (each.visits or each.problem or stop.is_set())],
+        + list(dict.fromkeys(Skipped(each.recording.name, each.problem) for each in played if each.problem)),
+        faceless=[] if stop.is_set() else [name for name in names if name not in eventful],
     )
 
 
@@ -70,6 +79,9 @@ def _check_annotation(target: Path | None, files: Sequence[Path]) -> None:
 
 def _open(resources: Resources, files: Sequence[Path], options: ScanOptions) -> Iterator[Recording | Skipped]:
     known = {camera.name: camera for camera in (*resources.settings.cameras, *resources.cameras())}
+    given = {key: value for key in ("rotate", "aspect") if (value := getattr(options, key)) is not None}
+    view = checked(Camera, {"name": "scan", "url": "recording", **given}).model_dump(include=set(given))
+    find = partial(find_turn, resources.stack().detector)
     seen: dict[tuple[str, str], Path] = {}
     for file in files:
         try:
@@ -79,10 +91,15 @@ def _open(resources: Resources, files: Sequence[Path], options: ScanOptions) -> 
             camera = checked(Camera, {"name": options.camera or stem, "url": "recording"})
             substream = options.substreams and options.substreams / file.name
             sources = {"url": str(file.absolute()), "substream": substream and str(substream.absolute())}
-            recording = Recording(known.get(camera.name, camera).model_copy(update=sources), str(file), options.start)
+            camera = known.get(camera.name, camera).model_copy(update=sources | view | {"track": None})
+            recording = Recording(camera, str(file), options.start, find)
             if (first := seen.setdefault((camera.name, recording.connection), file)) != file:
                 raise InputError(f"it is a copy of {first}")
             yield recording
+            for track in range(1, recording.tracks + 1):
+                if track != recording.track:
+                    other = camera.model_copy(update={"track": track, "substream": None})
+                    yield Recording(other, str(file), options.start, find)
         except InputError as error:
             yield Skipped(str(file), str(error))
 

@@ -4,15 +4,18 @@ import os
 import socket
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from eigenwatch.actions.current_model import CurrentModel
 from eigenwatch.actions.reencoding import embed_unnamed_visits
 from eigenwatch.common import metrics
+from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.common.parallel import CORES
 from eigenwatch.pipeline.detect.service import Detect
+from eigenwatch.pipeline.ingest.known_turns import KnownTurns
 from eigenwatch.pipeline.ingest.service import Ingest
 from eigenwatch.pipeline.ingest.sharing import CameraShare
+from eigenwatch.pipeline.ingest.view import FindTurn
 from eigenwatch.pipeline.recognize.service import Recognize
 from eigenwatch.pipeline.record.service import Record
 from eigenwatch.pipeline.record.upkeep import Upkeep
@@ -22,6 +25,9 @@ from eigenwatch.site.resources import Resources
 from eigenwatch.site.running.retrain_process import spawn_retrain
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.status import ProcessStatus, post_process
+from eigenwatch.vision.cascade import ViolaJones
+from eigenwatch.vision.detection import Detector
+from eigenwatch.vision.orientation import find_turn
 
 SERVICES = ("dashboard", "notify", "retrain", "record", "recognize", "detect", "ingest")
 """In the order in which they start: each before whatever feeds it."""
@@ -88,7 +94,14 @@ class Services:
             runtime.on_stop(share.release)
         else:
             check_camera_count(len(cameras()))
-        ingest = Ingest(cameras, runtime.bus, resources.status_cache, resources.settings.shortest_visit)
+        ingest = Ingest(
+            cameras,
+            runtime.bus,
+            resources.status_cache,
+            resources.settings.shortest_visit,
+            _turn_finder(resources),
+            KnownTurns(resources.database),
+        )
         runtime.background("ingest", ingest.run)
         if given:
             runtime.every("ending", 0.2, lambda: runtime.done.set() if ingest.is_finished else None)
@@ -106,3 +119,16 @@ class Services:
             latency=self._record.latency() if self._record else None,
         )
         post_process(self._resources.status_cache, status)
+
+
+def _turn_finder(resources: Resources) -> FindTurn:
+    """Loads a detector only once a camera needs it."""
+
+    @cache
+    def detector() -> Detector:
+        try:
+            return resources.stack().detector
+        except EigenwatchError:  # a cluster's host that only ingests may have no weights
+            return ViolaJones()
+
+    return lambda pixels, turned: find_turn(detector(), pixels, turned)
