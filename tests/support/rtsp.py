@@ -15,7 +15,8 @@ from tests.support.servers import program, wait_for_port
 
 
 class RtspServer:
-    def __init__(self, folder, password=None):
+    def __init__(self, folder, password=None, **more):
+        """`more` are settings of mediamtx."""
         self.port, self._publishers = free_port(), []
         reader = {"user": "any"}
         if password:  # hashed, because mediamtx allows few characters otherwise
@@ -34,6 +35,7 @@ class RtspServer:
             ],
             "paths": {"all_others": {}},
         } | dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False)
+        settings |= more
         self._settings = Path(folder, "mediamtx.yml")
         self._settings.write_text(json.dumps(settings))
         self.start()
@@ -45,9 +47,9 @@ class RtspServer:
     def url(self, path, password=None):
         return f"rtsp://{f'admin:{password}@' if password else ''}127.0.0.1:{self.port}/{path}"
 
-    def publish(self, path, video, *, loops=1, began=0):
+    def publish(self, path, video, *, loops=1, began=0, transport="tcp"):
         """`began` is when the file's start was, or would have been, sent. It is printed once the stream is up."""
-        arguments = [sys.executable, "-m", __name__, video, self.url(path), str(loops), str(began)]
+        arguments = [sys.executable, "-m", __name__, video, self.url(path), str(loops), str(began), transport]
         self._publishers.append(running := Running(arguments))
         return running
 
@@ -56,8 +58,8 @@ class RtspServer:
             running.close()
 
 
-def publish(video, url, loops, began):
-    with av.open(video) as source, av.open(url, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as output:
+def publish(video, url, loops, began, transport):
+    with av.open(video) as source, av.open(url, "w", format="rtsp", options={"rtsp_transport": transport}) as output:
         stream = output.add_stream_from_template(source.streams.video[0])
         output.start_encoding()
         print(began := began or time.time(), flush=True)
@@ -68,4 +70,4 @@ def publish(video, url, loops, began):
 
 
 if __name__ == "__main__":
-    publish(sys.argv[1], sys.argv[2], int(sys.argv[3]), float(sys.argv[4]))
+    publish(sys.argv[1], sys.argv[2], int(sys.argv[3]), float(sys.argv[4]), sys.argv[5])
