@@ -49,14 +49,14 @@ def secure(request, tmp_path_factory, empty):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(cert, key)
         with web_camera(lambda request: send_picture(request, JPEG), context) as port:
-            yield f"https://admin:p@ss@localhost:{port}/picture", cert
+            yield f"https://admin:p@ss@127.0.0.1:{port}/picture", cert
         return
     port, files = free_port(), {"rtspServerCert": str(cert), "rtspServerKey": str(key)}
     server = RtspServer(folder, "p@ss", rtspEncryption="optional", rtspsAddress=f"127.0.0.1:{port}", **files)
     with contextlib.closing(server):
         publisher = server.publish("door", empty, loops=100)
         eventually(lambda: publisher.stdout)
-        yield f"rtsps://admin:p@ss@localhost:{port}/door", cert
+        yield f"rtsps://admin:p@ss@127.0.0.1:{port}/door", cert
 
 
 def test_a_cameras_own_certificate_is_trusted_only_by_its_fingerprint(secure):
@@ -78,7 +78,7 @@ def test_a_certificate_that_the_system_trusts_needs_no_fingerprint(secure, monke
     [
         (lambda request: request.send_error(404), "no stream at this path"),
         (lambda request: request.send_error(503), "a fault of its own"),
-        (lambda request: request.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n<html>Sign in</html>"), "not answer with video"),
+        (lambda request: request.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n<html>Sign in</html>"), "video; check the port"),
     ],
 )
 def test_a_failure_is_told_in_plain_words(answer, cause):

@@ -34,9 +34,9 @@ class LiveClock:
             step = self._frame_seconds
         error = behind - step
         # After a stall of the network, packets come in a burst and catch up. After one of the camera they do not.
-        is_late = error > FAR_BEHIND and error > self._error - step / 2
-        self._error, self._late = error, self._late + 1 if is_late else 0
+        is_behind = error > 0.1 and error > self._error - step / 2
+        self._error, self._late = error, self._late + 1 if is_behind and error > FAR_BEHIND else 0
         if self._late >= LATE_PACKETS or not self._has_timestamps:
             self.now += max(behind, 0.001)
         else:
-            self.now += step * (1.04 if error > 0.1 else 0.5 if error < -1 else 0.96 if error < 0 else 1)
+            self.now += step * (1.04 if is_behind else 0.5 if error < -1 else 0.96 if error < 0 else 1)

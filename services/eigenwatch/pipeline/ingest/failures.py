@@ -28,6 +28,7 @@ BY_NUMBER = {
     errno.ECONNRESET: CLOSED,
     errno.EPIPE: CLOSED,
     errno.EPROTONOSUPPORT: "the camera will send video over neither TCP nor UDP",
+    errno.EIO: "the connection ended without video; check the port and the path",
     errno.EINVAL: "not a valid address",
 }
 TIMEOUTS = ("ExitError", "TimeoutError", "ContainerTimeoutError")
