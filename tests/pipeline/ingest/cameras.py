@@ -53,7 +53,7 @@ def web_camera(answer, tls=None):
     """`answer` is given each request."""
 
     class Handler(BaseHTTPRequestHandler):
-        do_GET = answer  # noqa: N815
+        do_GET = answer
 
         def log_message(self, *_):
             pass

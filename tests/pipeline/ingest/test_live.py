@@ -11,7 +11,9 @@ import pytest
 
 from eigenwatch import Camera
 from eigenwatch.common.codec import Picture
-from eigenwatch.storage.status import camera_statuses, snapshot
+from eigenwatch.pipeline.ingest import connection
+from eigenwatch.storage.status import snapshot
+from tests.pipeline.ingest.cameras import named_after, running, status
 from tests.support.commands import eventually, free_port
 from tests.support.footage import paste, scene, walk, write_video
 from tests.support.rtsp import RtspServer
@@ -36,28 +38,6 @@ def bob_stays(tmp_path_factory, cast):
     return write_video(tmp_path_factory.mktemp("clips") / "bob.mp4", frames)
 
 
-@contextlib.contextmanager
-def running(site, *cameras):
-    stop = threading.Event()
-    thread = threading.Thread(target=site.run, args=(cameras,), kwargs={"stop": stop})
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
-
-
-def status(site, camera, state):
-    return eventually(
-        lambda: (found := camera_statuses(site.resources.status_cache).get(camera)) and found.state == state and found
-    )
-
-
-def named_after(site, camera, moment):
-    return eventually(lambda: [v for v in site.visits(camera=camera) if v.name and v.start > moment])
-
-
 @pytest.mark.parametrize(("codec", "with_substream"), [("libx264", False), ("libx265", False), ("libx264", True)])
 def test_live_rtsp_gives_the_visits_that_scan_does(site, server, tmp_path, cast, codec, with_substream):
     walks = [walk(cast["Ann"][1], 7, 9), walk(cast["stranger"][0], 11.5, 12.8, 200), walk(cast["Bob"][1], 12, 14, 450)]
@@ -79,7 +59,10 @@ def test_live_rtsp_gives_the_visits_that_scan_does(site, server, tmp_path, cast,
     assert [visit.start - began for visit in live] == pytest.approx([visit.start for visit in scanned], abs=1.5)
 
 
-def test_a_camera_comes_back_from_every_fault_and_disturbs_no_other(site, server, ann_walks, tmp_path, caplog):
+def test_a_camera_comes_back_from_every_fault_and_disturbs_no_other(
+    site, server, ann_walks, tmp_path, caplog, monkeypatch
+):
+    monkeypatch.setattr(connection, "PATIENCE", 5)
     (tmp_path / "other").mkdir()
     with contextlib.closing(RtspServer(tmp_path / "other")) as other:
         other.publish("steady", ann_walks, loops=60)
