@@ -33,6 +33,14 @@ def enter(page, served, path="live", role="admin"):
     expect(page.get_by_role("navigation", name="Pages")).to_be_visible()
 
 
+def add_camera(served, name):
+    return (
+        served.admin.post("/api/cameras", json={"name": name, "url": "rtsp://camera.invalid/"})
+        .raise_for_status()
+        .json()
+    )
+
+
 def go(page, name):
     page.get_by_role("navigation").get_by_role("link", name=name).click()
     expect(page.get_by_role("heading", level=1)).to_have_text(name)
@@ -60,3 +68,10 @@ def screenshot(page, name):
     """Into EIGENWATCH_TEST_SCREENSHOTS, if that names a folder."""
     if folder := os.environ.get("EIGENWATCH_TEST_SCREENSHOTS"):
         page.screenshot(path=Path(folder, f"{name}.png"), animations="disabled")
+
+
+def hold(page, method):
+    """Keeps requests of this method from the server, in the list that it returns."""
+    held = []
+    page.route("**/api/**", lambda route: held.append(route) if route.request.method == method else route.fallback())
+    return held

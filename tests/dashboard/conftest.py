@@ -29,7 +29,7 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, request):
     """Fails the test on any script error, any breach of the policy, and any request to another server."""
     problems = []
 
@@ -37,7 +37,7 @@ def page(browser):
         if message.type == "error" and not message.text.startswith("Failed to load resource"):
             problems.append(message.text)
 
-    with browser.new_context(viewport=DESKTOP) as context:
+    with browser.new_context(viewport=DESKTOP, **getattr(request, "param", {})) as context:
         context.set_default_timeout(PATIENCE)
         context.on("weberror", lambda error: problems.append(error.error))
         context.on("console", note)

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.browsing import PHONE, dialog, enter, press, screenshot
+from tests.dashboard.browsing import PHONE, add_camera, dialog, enter, hold, press, screenshot
 from tests.dashboard.served import PASSWORD, unknown
 
 
@@ -56,13 +56,6 @@ def test_the_message_after_an_answer_covers_no_answer_and_takes_its_own_taps(pag
     assert page.evaluate("([x, y]) => !!document.elementFromPoint(x, y).closest('.toast')", middle(message))
 
 
-def hold(page, method):
-    """Keeps requests of this method from the server, in the list that it returns."""
-    held = []
-    page.route("**/api/**", lambda route: held.append(route) if route.request.method == method else route.fallback())
-    return held
-
-
 def try_to_leave_then_let_through(page, held):
     expect(dialog(page).get_by_role("button", name="Cancel")).to_be_disabled()
     for _ in range(3):
@@ -72,7 +65,7 @@ def try_to_leave_then_let_through(page, held):
 
 
 def test_a_save_cannot_be_cancelled_and_its_outcome_is_shown(page, served):
-    served.admin.post("/api/cameras", json={"name": "Door", "url": "rtsp://camera.invalid/"}).raise_for_status()
+    add_camera(served, "Door")
     enter(page, served)
     held = hold(page, "DELETE")
     press(page, "Edit: Door")

@@ -6,6 +6,7 @@ import json
 import zipfile
 from collections.abc import Iterator
 from dataclasses import asdict
+from datetime import tzinfo
 from typing import IO
 
 from eigenwatch.actions.context import SiteContext
@@ -15,11 +16,13 @@ from eigenwatch.storage.samples import stored_samples
 from eigenwatch.storage.visits import VisitFilter, all_visits, csv_lines, iso_time, visit_crop
 
 
-def export_visits(context: SiteContext, wanted: VisitFilter, limit: int | None = None) -> Iterator[str]:
-    """Lines of CSV, newest first."""
+def export_visits(
+    context: SiteContext, wanted: VisitFilter, limit: int | None = None, zone: tzinfo | None = None
+) -> Iterator[str]:
+    """Lines of CSV, newest first. Times are in `zone`, or in the site's."""
     with context.change() as change:
         change.audit("export", "visits", detail=wanted.person and f"of {wanted.person}")
-    return csv_lines(itertools.islice(all_visits(context.database, wanted), limit))
+    return csv_lines(itertools.islice(all_visits(context.database, wanted), limit), zone)
 
 
 def export_person(context: SiteContext, id: str, file: IO[bytes]) -> None:

@@ -4,10 +4,10 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, case, select, tuple_
+from sqlalchemy import Connection, case, func, select, tuple_
 
 from eigenwatch.common.codec import unpack
 from eigenwatch.common.errors import NotFoundError
@@ -106,6 +106,14 @@ def visits_by_id(connection: Connection, ids: Iterable[str]) -> list[StoredVisit
     return [visit for batch in batches(ids) for visit in select_visits(connection, visits.c.id.in_(batch))]
 
 
+def cameras_with_visits(connection: Connection) -> set[str]:
+    """One step in the index for each camera, where DISTINCT would read every visit's entry."""
+    found, last = set(), ""
+    while last := connection.scalar(select(func.min(visits.c.camera)).where(visits.c.camera > last)) or "":
+        found.add(last)
+    return found
+
+
 def visit_ids_of(connection: Connection, person: str) -> list[str]:
     return list(connection.scalars(select(visits.c.id).where(visits.c.person == person)))
 
@@ -130,17 +138,18 @@ def visit_crop(connection: Connection, id: str) -> tuple[bytes, Traits]:
     return row.jpeg, unpack(row.traits, Traits)
 
 
-def iso_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+def iso_time(seconds: float, zone: tzinfo | None = UTC) -> str:
+    """None is this machine's zone."""
+    return datetime.fromtimestamp(seconds, UTC).astimezone(zone).isoformat(timespec="milliseconds")
 
 
-def csv_lines(found: Iterable[StoredVisit]) -> Iterator[str]:
+def csv_lines(found: Iterable[StoredVisit], zone: tzinfo | None = None) -> Iterator[str]:
     def line(*cells: object) -> str:
         csv.writer(text := io.StringIO()).writerow(cells)
         return text.getvalue()
 
     yield line("id", "start", "end", "camera", "person", "verdict", "score", "model", "reason", "stranger")
     for visit in found:
-        where = iso_time(visit.start), iso_time(visit.end), as_text(visit.camera)
+        where = iso_time(visit.start, zone), iso_time(visit.end, zone), as_text(visit.camera)
         who = as_text(visit.name or ""), visit.verdict, round(visit.score, 2), visit.model, as_text(visit.reason)
         yield line(visit.id, *where, *who, str(visit.stranger).lower())

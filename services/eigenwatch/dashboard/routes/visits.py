@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import StreamingResponse
@@ -16,10 +17,12 @@ from eigenwatch.dashboard.shapes import JPEG, Bound, CacheKey, Given, Id, Limit,
 from eigenwatch.dashboard.visit_view import VisitView, shown_visits
 from eigenwatch.messages import Verdict
 from eigenwatch.storage import visits
+from eigenwatch.storage.cameras import camera_names
 from eigenwatch.storage.visits import VisitFilter
 
 router = APIRouter(prefix="/api/visits", tags=["visits"])
 Cursor = Annotated[str | None, Query(pattern=r"^-?[0-9]{1,12}(\.[0-9]{1,25})?(e-[0-9]{1,3})?_.{1,100}$")]
+Zone = Annotated[ZoneInfo | None, Query(description="The times' zone, such as Europe/Oslo. By default the site's.")]
 
 
 class Visits(Given):
@@ -71,9 +74,9 @@ def list_visits(backend: SiteBackend, wanted: Wanted, limit: Limit = 50, after: 
 
 
 @router.get(".csv", response_class=StreamingResponse, responses={200: {"content": {"text/csv": {}}}})
-def export_visits(context: Acting, wanted: Wanted) -> StreamingResponse:
+def export_visits(context: Acting, wanted: Wanted, zone: Zone = None) -> StreamingResponse:
     """Every matching visit, newest first."""
-    lines = export.export_visits(context, wanted)
+    lines = export.export_visits(context, wanted, zone=zone)
 
     def chunks() -> Iterator[str]:
         yield "\ufeff"  # or Excel garbles accents
@@ -82,6 +85,13 @@ def export_visits(context: Acting, wanted: Wanted) -> StreamingResponse:
 
     headers = {"Content-Disposition": 'attachment; filename="visits.csv"'}
     return StreamingResponse(chunks(), headers=headers, media_type="text/csv")
+
+
+@router.get("/cameras", response_model=Page[str])
+def list_visited_cameras(backend: SiteBackend) -> Any:
+    """The names that `camera` can be: the site's cameras, and any others that have visits."""
+    with backend.database.read() as connection:
+        return {"items": sorted(camera_names(connection) | visits.cameras_with_visits(connection), key=str.casefold)}
 
 
 @router.post("/confirm")

@@ -16,7 +16,8 @@ export const day = (time) => new Date(time).toLocaleDateString([], { dateStyle: 
 export function moment(time) {
   const date = new Date(time);
   if (date.toDateString() === new Date().toDateString()) return date.toLocaleTimeString();
-  return date.toLocaleString([], { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return date.toLocaleString([], { year, month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 }
 
 export function ago(time) {
@@ -30,7 +31,7 @@ export function bytes(size) {
   return `${number(Number((size / 1000 ** power).toPrecision(3)))} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
-/** As a `datetime-local` input wants it. */
+/** As a date input and a time input want it, joined by T. */
 export function localInput(time) {
   const date = new Date(time);
   return new Date(date - date.getTimezoneOffset() * 60000).toISOString().slice(0, 16);

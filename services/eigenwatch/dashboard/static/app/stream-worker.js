@@ -2,17 +2,21 @@
 
 const TYPES = ["arrival", "revision", "removal", "forgotten", "ready", "reset"];
 const channel = new BroadcastChannel(location.href);
+let source, retry;
 
 function connect() {
-  const source = new EventSource("../api/events");
+  source?.close();
+  clearTimeout(retry);
+  source = new EventSource("../api/events");
   for (const type of TYPES) {
     source.addEventListener(type, (event) => channel.postMessage({ type, detail: JSON.parse(event.data) }));
   }
   source.onerror = () => {
     channel.postMessage({ type: "lost" });
     // It retries a broken connection by itself, but not a refusal.
-    if (source.readyState === EventSource.CLOSED) setTimeout(connect, 3000);
+    if (source.readyState === EventSource.CLOSED) retry = setTimeout(connect, 3000);
   };
 }
 
+channel.onmessage = connect;
 connect();

@@ -8,6 +8,9 @@ const channel = new BroadcastChannel(new URL("stream-worker.js", import.meta.url
 channel.onmessage = ({ data }) => stream.dispatchEvent(new CustomEvent(data.type, { detail: data.detail }));
 addEventListener("pagehide", (event) => event.persisted || worker.terminate?.());
 
+/** After an outage the old connection may be dead without having been closed. */
+export const reconnect = () => channel.postMessage({ type: "reconnecting" });
+
 export function listen(signal, handlers) {
   for (const [type, handle] of Object.entries(handlers)) {
     stream.addEventListener(type, (event) => handle(event.detail), { signal });

@@ -4,6 +4,7 @@ export class ApiError extends Error {
   constructor(status, detail) {
     super(`${detail[0].toUpperCase()}${detail.slice(1)}.`);
     this.status = status;
+    this.isOutage = [0, 502, 503, 504].includes(status);
   }
 }
 
@@ -12,13 +13,26 @@ export function address(path, query = {}) {
   return `api/${path}${given.size ? `?${given}` : ""}`;
 }
 
+const SAVE_PATIENCE_MS = 120_000;
+let reading = new AbortController();
+
+/** Fails every read that is still waiting. A save is left to finish. */
+export function giveUpReading() {
+  reading.abort();
+  reading = new AbortController();
+}
+
 async function call(method, url, body) {
   const isJson = body !== undefined && !(body instanceof FormData);
   const options = isJson ? { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } } : { body };
-  const response = await fetch(url, { method, ...options }).catch(() => {
-    throw new ApiError(0, "Eigenwatch is not answering; check that it is running");
-  });
-  const answer = await response.json().catch(() => null);
+  const signal = method === "GET" ? reading.signal : AbortSignal.timeout(SAVE_PATIENCE_MS);
+  const unanswered = () => {
+    dispatchEvent(new Event("unanswered"));
+    const advice = method === "GET" ? "check that it is running" : "when it is back, check whether this was saved";
+    throw new ApiError(0, `Eigenwatch is not answering; ${advice}`);
+  };
+  const response = await fetch(url, { method, signal, ...options }).catch(unanswered);
+  const answer = await response.json().catch((error) => (error instanceof SyntaxError ? null : unanswered()));
   if (response.ok) return answer;
   if (response.status === 401) dispatchEvent(new Event("signed-out"));
   throw new ApiError(response.status, answer?.detail ?? `the server answered ${response.status}`);

@@ -102,7 +102,8 @@ const resetPassword = (user) =>
     title: `New password for ${user.name}`,
     body: passwordField("Password"),
     submit: "Save",
-    action: (values) => api.put(`users/${user.id}/password`, values),
+    action: (values) =>
+      api.put(`users/${user.id}/password`, values).then(() => toast(`${user.name} has a new password, and is signed out.`)),
   });
 
 const changeRole = (user, tokens) =>

@@ -1,7 +1,8 @@
 import { api } from "../../public/api.js";
-import { h, show } from "../dom.js";
-import { moment, sentence } from "../format.js";
-import { complain, empty, field, heading, row, select, table } from "../parts/basics.js";
+import { h } from "../dom.js";
+import { sentence } from "../format.js";
+import { empty, field, heading, row, select, table, when } from "../parts/basics.js";
+import { filteredList, periodFields } from "../parts/filters.js";
 import { moreButton } from "../parts/paging.js";
 
 const COLUMNS = ["When", "Who", "Action", "Subject", "Detail"];
@@ -18,44 +19,29 @@ const withNames = (text, names) =>
   });
 
 const cells = ({ at, actor, action, subject, detail, names }) => [
-  moment(at),
+  when(at),
   withNames(actor.replace(/^user /, "").replace(/^uid /, "command line, uid "), names),
   sentence(action),
   withNames(subject, names),
   withNames(detail ?? "", names),
 ];
 
+async function entries(filter) {
+  const page = await api.get("audit", filter);
+  const log = table(COLUMNS, page.items.map(cells));
+  const more = moreButton(page, "audit", filter, (items) =>
+    log.tBodies[0].append(...items.map((entry) => row(COLUMNS, cells(entry)))),
+  );
+  return page.items.length ? [log, more] : nothing(filter);
+}
+
 export async function auditPage({ query }) {
-  const list = h("div");
-  let wanted = query;
-
-  async function load(filter) {
-    wanted = filter;
-    const page = await api.get("audit", filter);
-    if (wanted !== filter) return; // a later choice is on its way
-    const log = table(COLUMNS, page.items.map(cells));
-    const more = moreButton(page, "audit", filter, (items) =>
-      log.tBodies[0].append(...items.map((entry) => row(COLUMNS, cells(entry)))),
-    );
-    show(list, page.items.length ? [log, more] : nothing(filter));
-  }
-
-  function onchange() {
-    const filter = Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
-    history.replaceState(null, "", `#/audit?${new URLSearchParams(filter)}`);
-    load(filter).catch(complain);
-  }
-
-  const date = (label, name) => field(label, { name, type: "date", max: "8999-12-31", value: query[name] });
-  const form = h(
-    "form.filters",
-    { onchange, onsubmit: (event) => event.preventDefault() },
+  const fields = [
     field("Who", { name: "who", placeholder: "A user or token", maxlength: 100, value: query.who }),
     select("Action", "action", [["", "Any"], ...ACTIONS.map((action) => [action, sentence(action)])], query.action),
-    date("From", "since"),
-    date("Until", "until"),
-  );
-  await load(query);
+    periodFields(query),
+  ];
+  const { form, list } = await filteredList("audit", fields, entries);
   return [heading("Audit log", "Who did what. Somebody who is forgotten leaves no name here."), form, list];
 }
 

@@ -1,8 +1,9 @@
 import { api } from "../../public/api.js";
+import { connection } from "../connection.js";
 import { every, h, prose, show } from "../dom.js";
 import { bytes, count, number, sentence } from "../format.js";
 import { empty, heading, link, section, table } from "../parts/basics.js";
-import { stateChip } from "../parts/camera.js";
+import { stateChip, trouble } from "../parts/camera-state.js";
 
 const SLOW_SECONDS = 2.5;
 const LONG_LAG = 100;
@@ -22,7 +23,8 @@ export async function healthPage({ signal }) {
       health.clock_doubted_for > 0 &&
         "The clock has jumped, or the site was off for over a day. Check the date: deleting what has expired waits " +
           `for ${count(Math.ceil(health.clock_doubted_for / 60), "more minute", "more minutes")}.`,
-      ...cameras.filter(({ state }) => state === "down").map(({ name, reason }) => `${name} is down: ${reason}.`),
+      !cameras.length && "There is no camera, so nobody is being seen.",
+      ...cameras.map(trouble),
       ...readings.map((reading) => reading.problem),
     ].filter(Boolean);
     lead.textContent = problems.length
@@ -34,7 +36,7 @@ export async function healthPage({ signal }) {
         h(
           "div.banner.bad",
           {},
-          problems.map((problem) => h("p", {}, problem)),
+          problems.map((problem) => h("p", {}, prose(problem))),
         ),
       h("div.readings", {}, readings.map(readingTile)),
       section("Cameras", null, cameraTable(cameras)),
@@ -42,8 +44,14 @@ export async function healthPage({ signal }) {
     );
   }
 
+  function doubt(error) {
+    lead.textContent = "The site’s health is not known";
+    show(body, empty("There is nothing to show", error.message ?? "Eigenwatch is not answering."));
+  }
+
   await refresh();
-  every(signal, 3, refresh);
+  every(signal, 3, () => refresh().catch(doubt));
+  connection.addEventListener("lost", doubt, { signal });
   return [heading("Health", lead), body];
 }
 

@@ -1,4 +1,5 @@
 import { api } from "../../public/api.js";
+import { connection } from "../connection.js";
 import { every, h, show } from "../dom.js";
 import { count } from "../format.js";
 import { actions, button, empty, heading, link, section } from "../parts/basics.js";
@@ -38,7 +39,8 @@ export async function livePage({ signal, reload }) {
 
 async function cameraWall(signal, lead) {
   const wall = h("div.wall");
-  let tiles = null;
+  let [tiles, cameras] = [null, []];
+  const keyOf = ({ id, name, editable }) => JSON.stringify([id, name, editable]);
   const add = async () => (await addCamera()) && refresh();
   const advice = session.isAdmin
     ? "Add a camera’s RTSP address, and its picture and its visitors appear here."
@@ -46,10 +48,11 @@ async function cameraWall(signal, lead) {
 
   async function refresh() {
     const { items } = await api.get("cameras");
-    if (tiles?.size === items.length && items.every(({ id }) => tiles.has(id))) {
-      for (const camera of items) tiles.get(camera.id).update(camera);
+    cameras = items;
+    if (tiles?.size === items.length && items.every((camera) => tiles.has(keyOf(camera)))) {
+      for (const camera of items) tiles.get(keyOf(camera)).update(camera);
     } else {
-      tiles = new Map(items.map((camera) => [camera.id, cameraTile(camera, refresh)]));
+      tiles = new Map(items.map((camera) => [keyOf(camera), cameraTile(camera, refresh)]));
       show(
         wall,
         items.length
@@ -63,8 +66,14 @@ async function cameraWall(signal, lead) {
       : "Your cameras, and who passes them";
   }
 
+  function doubt() {
+    for (const camera of cameras) tiles.get(keyOf(camera)).update({ ...camera, state: "unknown" });
+    lead.textContent = "The cameras’ state is not known";
+  }
+
   await refresh();
-  every(signal, 2, refresh);
+  every(signal, 2, () => refresh().catch(doubt));
+  connection.addEventListener("lost", doubt, { signal });
   return { wall, add };
 }
 

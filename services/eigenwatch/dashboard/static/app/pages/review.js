@@ -46,6 +46,7 @@ export async function reviewPage({ signal }) {
   async function moveBy(steps) {
     position += steps;
     await load();
+    if (desk.getBoundingClientRect().top < 0) scrollTo(0, 0);
     if (desk.isConnected && !desk.contains(document.activeElement)) desk.focus({ preventScroll: true });
   }
 

@@ -1,7 +1,8 @@
 import { address, api } from "../../public/api.js";
-import { h, show } from "../dom.js";
-import { count, localInput } from "../format.js";
-import { button, complain, empty, field, heading, link, select } from "../parts/basics.js";
+import { h } from "../dom.js";
+import { count } from "../format.js";
+import { button, empty, heading, link, select } from "../parts/basics.js";
+import { filteredList, periodFields } from "../parts/filters.js";
 import { allPeople, moreButton } from "../parts/paging.js";
 import { cardUpdates, visitCard } from "../parts/visit.js";
 import { listen } from "../stream.js";
@@ -14,71 +15,62 @@ const VERDICTS = [
   ["unusable", "No clear face"],
 ];
 
+const matches = (visit, { since, until, ...same }) =>
+  Object.entries(same).every(([key, value]) => visit[key] === value) &&
+  !(Date.parse(visit.start) < Date.parse(since) || Date.parse(visit.start) >= Date.parse(until));
+
+/** A choice in the address that is no longer offered still filters, so the menu shows it. */
+const including = (options, chosen, label = chosen) =>
+  !chosen || options.some(([value]) => value === chosen) ? options : [...options, [chosen, label]];
+
 export async function visitsPage({ query, signal }) {
-  const [people, cameras] = await Promise.all([allPeople(), api.get("cameras")]);
-  const [list, below] = [h("div.visits"), h("div")];
+  const [people, cameras] = await Promise.all([allPeople(), api.get("visits/cameras")]);
   const csv = h("a.button", { download: true }, "Export CSV");
-  const fresh = button("", () => load(wanted), ".small.fresh", { hidden: true });
-  let [wanted, arrived] = [query, 0];
+  const fresh = button("", () => refresh(), ".small.fresh", { hidden: true });
+  const arrived = new Set();
+  let [wanted, cards] = [null, h("div")];
+
+  function onchange(filter) {
+    [wanted, fresh.hidden, csv.hidden] = [filter, true, !filter];
+    csv.href = address("visits.csv", { ...filter, zone: Intl.DateTimeFormat().resolvedOptions().timeZone });
+    arrived.clear();
+  }
 
   async function load(filter) {
-    wanted = filter;
     const page = await api.get("visits", { ...filter, limit: PAGE });
-    if (wanted !== filter) return; // a later choice is on its way
-    [arrived, fresh.hidden, csv.href] = [0, true, address("visits.csv", filter)];
-    show(list, page.items.map(visitCard));
-    const more = moreButton(page, "visits", { ...filter, limit: PAGE }, (items) =>
-      list.append(...items.map(visitCard)),
-    );
-    show(below, page.items.length ? more : nothing(filter));
+    const mine = h("div.visits", {}, page.items.map(visitCard));
+    if (filter === wanted) cards = mine;
+    const add = (items) => mine.append(...items.map(visitCard));
+    return page.items.length ? [mine, moreButton(page, "visits", { ...filter, limit: PAGE }, add)] : nothing(filter);
   }
 
-  function onchange() {
-    const chosen = [...new FormData(form)].filter(([, value]) => value);
-    const filter = Object.fromEntries(
-      chosen.map(([key, value]) => [
-        key,
-        form.elements[key].type === "datetime-local" ? new Date(value).toISOString() : value,
-      ]),
-    );
-    history.replaceState(null, "", `#/visits?${new URLSearchParams(filter)}`);
-    load(filter).catch(complain);
-  }
-
-  function arrival(visit) {
-    if (wanted.until || ["person", "camera", "verdict"].some((key) => wanted[key] && wanted[key] !== visit[key]))
-      return;
-    fresh.textContent = `Show ${count(++arrived, "new visit")}`;
+  function announce(visit) {
+    const shown = [...cards.children].map((card) => card.visit);
+    const isBelow = shown.length >= PAGE && Date.parse(visit.start) < Date.parse(shown.at(-1).start);
+    if (!wanted || !matches(visit, wanted) || isBelow || shown.some(({ id }) => id === visit.id)) return;
+    fresh.textContent = `Show ${count(arrived.add(visit.id).size, "new visit")}`;
     fresh.hidden = false;
   }
 
-  await load(query);
-  // A camera that was removed, or scanned from a file, still has visits.
-  const names = new Set(
-    [
-      ...cameras.items.map(({ name }) => name),
-      ...[...list.children].map(({ visit }) => visit.camera),
-      query.camera,
-    ].filter(Boolean),
-  );
-  const time = (label, name) =>
-    field(label, {
-      name,
-      type: "datetime-local",
-      max: "8999-12-31T23:59",
-      value: query[name] && localInput(query[name]),
-    });
-  const form = h(
-    "form.filters",
-    { onchange, onsubmit: (event) => event.preventDefault() },
-    select("Person", "person", [["", "Anybody"], ...people.map(({ id, name }) => [id, name])], query.person),
-    select("Camera", "camera", [["", "Any"], ...[...names].map((name) => [name, name])], query.camera),
+  const names = including([["", "Anybody"], ...people.map(({ id, name }) => [id, name])], query.person, "Somebody gone");
+  const places = including([["", "Any"], ...cameras.items.map((name) => [name, name])], query.camera);
+  const fields = [
+    select("Person", "person", names, query.person),
+    select("Camera", "camera", places, query.camera),
     select("Verdict", "verdict", VERDICTS, query.verdict),
-    time("From", "since"),
-    time("Until", "until"),
-  );
-  listen(signal, { ...cardUpdates(list), arrival });
-  return [heading("Visits", "Who passed, and why they got a name or not", fresh, csv), form, list, below];
+    periodFields(query),
+  ];
+  const { form, list, refresh } = await filteredList("visits", fields, load, onchange);
+  listen(signal, {
+    arrival: announce,
+    revision: (visit) => {
+      cardUpdates(cards).revision(visit);
+      announce(visit);
+    },
+    removal: (visit) => cardUpdates(cards).removal(visit),
+    reset: refresh,
+  });
+  return [heading("Visits", "Who passed, and why they got a name or not", fresh, csv), form, list];
 }
 
 function nothing(filter) {

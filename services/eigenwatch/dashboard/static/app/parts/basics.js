@@ -1,6 +1,7 @@
 // The small parts that every page is made of.
 
 import { h, prose } from "../dom.js";
+import { moment } from "../format.js";
 import { shield } from "../gestures.js";
 
 function showToast(element, seconds) {
@@ -37,6 +38,7 @@ export function button(label, action, look = "", attributes = {}) {
 
 export const link = (label, href, look = "") => h(`a.button${look}`, { href }, label);
 export const actions = (...buttons) => h("div.actions", {}, buttons);
+export const when = (time) => h("time", { datetime: time }, moment(time));
 export const chip = (text, tone) => h("span.chip", { "data-tone": tone }, text);
 
 export const heading = (title, lead, ...buttons) =>

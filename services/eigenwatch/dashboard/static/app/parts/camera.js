@@ -4,21 +4,21 @@ import { address } from "../../public/api.js";
 import { h, prose, show } from "../dom.js";
 import { ago, sentence } from "../format.js";
 import { session } from "../session.js";
-import { actions, button, chip } from "./basics.js";
+import { actions, button } from "./basics.js";
 import { editCamera } from "./camera-form.js";
+import { hasPicture, stateChip } from "./camera-state.js";
 import { aspectOf, cameraOutlines, editZones } from "./zones.js";
 
-const TONES = { up: "named", connecting: "unknown", down: "danger" };
 const WAITING = {
   up: "Waiting for a picture…",
   connecting: "Connecting…",
   ended: "The file has ended.",
   stopped: "Nothing is running this camera yet.",
+  unknown: "Eigenwatch is not answering, so this camera’s state is not known.",
 };
 
-export const stateChip = (camera) => chip(camera.state, TONES[camera.state]);
-
 function message(camera) {
+  if (camera.state === "stopped" && camera.reason) return h("p", {}, prose(`${sentence(camera.reason)}.`));
   if (camera.state !== "down") return h("p", {}, WAITING[camera.state]);
   return h(
     "p",
@@ -27,6 +27,12 @@ function message(camera) {
     h("br"),
     `Went down ${ago(camera.since)}. It keeps trying.`,
   );
+}
+
+function remark(camera) {
+  if (!camera.editable) return "Not stored: it was given to `eigenwatch run`. Add it here to keep it and edit it.";
+  if (camera.given) return "It runs from the address that was given to `eigenwatch run`, until you change its own.";
+  return camera.substream_reason ? `The sub-stream is not in use: ${camera.substream_reason}` : "";
 }
 
 /** The tile's `update` shows the camera's latest state in place. */
@@ -44,17 +50,18 @@ export function cameraTile(first, changed) {
     "article.card.camera",
     {},
     h("div.screen", {}, view),
-    h("footer", {}, h("h3", { title: first.name }, first.name), state, tools),
+    h("footer", {}, h("h3", {}, first.name), state, tools),
     note,
   );
   tile.update = (latest) => {
     camera = latest;
-    picture.hidden = !(camera.state === "up" && camera.has_picture);
+    picture.hidden = !hasPicture(camera);
     if (!picture.hidden) picture.src = address(`cameras/${camera.id}/picture`, { at: Date.now() });
     view.style.setProperty("--aspect", picture.hidden ? 16 / 9 : aspectOf(camera));
     show(overlay, picture.hidden ? message(camera) : cameraOutlines(camera));
     show(state, stateChip(camera));
-    show(note, camera.substream_reason && `The sub-stream is not in use: ${camera.substream_reason}`);
+    show(note, prose(remark(camera)));
+    tile.dataset.state = camera.state;
   };
   tile.update(first);
   return tile;

@@ -3,6 +3,8 @@
 import { h } from "../dom.js";
 import { actions, whileBusy } from "./basics.js";
 
+const uppermostFirst = () => [...document.querySelectorAll("dialog[open]")].reverse();
+
 /**
  * `action` gets the form's values, and keeps it open with the message if it throws.
  * Resolves to what `action` gave, or true; to false if it is closed first. `body` may be a function of `finish`.
@@ -26,7 +28,7 @@ export function ask({ title, body, submit, action, isDangerous, isWide, hasChang
 
     // Not the `cancel` event, which a browser lets a page refuse only once.
     async function onkeydown(event) {
-      if (event.key !== "Escape" || !(isSaving() || hasChanges?.())) return;
+      if (event.key !== "Escape" || dialog !== uppermostFirst()[0] || !(isSaving() || hasChanges?.())) return;
       event.preventDefault();
       if (!isSaving() && (await confirmThat("Discard your changes?", "They have not been saved.", "Discard", () => {})))
         dialog.close();
@@ -34,6 +36,7 @@ export function ask({ title, body, submit, action, isDangerous, isWide, hasChang
 
     function onclose() {
       if (!outcome && isSaving()) return dialog.showModal();
+      removeEventListener("keydown", onkeydown);
       dialog.remove();
       if (closesOnBack && history.state?.isDialog) history.back();
       resolve(outcome);
@@ -42,12 +45,13 @@ export function ask({ title, body, submit, action, isDangerous, isWide, hasChang
     const content = typeof body === "function" ? body(finish) : body;
     const error = h("p.error", { role: "alert" });
     const form = h("form", { onsubmit }, h("h2", {}, title), content, error, actions(cancel, go));
-    const dialog = h(isWide ? "dialog.wide" : "dialog", { "aria-label": title, onclose, onkeydown }, form);
+    const dialog = h(isWide ? "dialog.wide" : "dialog", { "aria-label": title, onclose }, form);
     new MutationObserver(() => (cancel.disabled = isSaving())).observe(form, {
       subtree: true,
       attributeFilter: ["aria-busy"],
     });
     if (closesOnBack) history.pushState({ isDialog: true }, "");
+    addEventListener("keydown", onkeydown);
     document.body.append(dialog);
     dialog.showModal();
   });
@@ -57,4 +61,4 @@ export const confirmThat = (title, consequence, submit, action) =>
   ask({ title, body: h("p", {}, consequence), submit, action, isDangerous: true });
 
 // The uppermost goes first, since the one below is busy until it has.
-addEventListener("popstate", () => [...document.querySelectorAll("dialog")].reverse().forEach((each) => each.close()));
+addEventListener("popstate", () => uppermostFirst().forEach((each) => each.close()));

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { moment, sentence } from "../format.js";
 import { session } from "../session.js";
-import { actions, button, chip, facts } from "./basics.js";
+import { actions, button, chip, facts, when } from "./basics.js";
 import { ask, confirmThat } from "./dialog.js";
 import { visitFace, visitPicture } from "./face.js";
 import { sayNo, sayNotAFace, sayWho, sayYes } from "./verdicts.js";
@@ -25,7 +25,7 @@ function summary(visit) {
     "span.about",
     {},
     h("span.who", {}, h("strong", {}, who(visit)), note && chip(note, visit.ended ? null : "named")),
-    h("small", {}, h("bdi", {}, visit.camera), ` · ${moment(visit.start)}`),
+    h("small", {}, h("bdi", {}, visit.camera), " · ", when(visit.start)),
     gauge(visit),
     h("small", {}, sentence(visit.reason)),
   );
@@ -64,6 +64,7 @@ function openVisit(visit) {
   const picture = visitFace(visit, "The best picture of the face");
   return ask({
     title: who(visit),
+    closesOnBack: true,
     body: (finish) => [h("div.closeup", {}, picture, details), session.isAdmin && corrections(visit, finish)],
   });
 }

@@ -1,8 +1,10 @@
 // Drawing a camera's zones and masks, by pointer or by keyboard.
 
 import { address, api } from "../../public/api.js";
-import { h, show, svg } from "../dom.js";
+import { h, prose, show, svg } from "../dom.js";
+import { sentence } from "../format.js";
 import { actions, button } from "./basics.js";
+import { hasPicture, trouble } from "./camera-state.js";
 import { ask } from "./dialog.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -14,10 +16,10 @@ const FIRST_CORNERS = {
     [0.25, 0.8],
   ],
   mask: [
-    [0.05, 0.08],
-    [0.3, 0.08],
-    [0.3, 0.4],
-    [0.05, 0.4],
+    [0.03, 0.08],
+    [0.21, 0.08],
+    [0.21, 0.4],
+    [0.03, 0.4],
   ],
 };
 const inside = (value) => Math.round(Math.min(1, Math.max(0, value)) * 1000) / 1000;
@@ -40,13 +42,19 @@ class Editor {
     this.handles = h("div");
     this.removers = h("div.actions");
     const picture =
-      camera.has_picture && h("img", { src: address(`cameras/${camera.id}/picture`), alt: "", draggable: "false" });
+      hasPicture(camera) && h("img", { src: address(`cameras/${camera.id}/picture`), alt: "", draggable: "false" });
     this.view = h("div.view.editing", { "--aspect": aspectOf(camera) }, picture, this.drawing, this.handles);
     this.rebuild();
   }
 
   add(kind) {
-    this.shapes.push({ kind, corners: structuredClone(FIRST_CORNERS[kind]) });
+    const taken = new Set(this.shapes.flatMap((shape) => shape.corners.map(String)));
+    const places = Array.from({ length: 33 }, (_, step) => {
+      const shift = [(step % 3) * 0.05 + Math.floor(step / 3) * 0.012, (step % 3) * 0.09];
+      return FIRST_CORNERS[kind].map((corner) => corner.map((value, axis) => inside(value + shift[axis])));
+    });
+    const isFree = (corners) => !corners.some((corner) => taken.has(String(corner)));
+    this.shapes.push({ kind, corners: places.find(isFree) ?? places[0] });
     this.rebuild(this.shapes.at(-1).corners[0]);
   }
 
@@ -68,7 +76,11 @@ class Editor {
   }
 
   redraw() {
-    show(this.drawing, outlines(this.shapes));
+    const label = (shape) => {
+      const [x, y] = shape.corners[0];
+      return h(`span.label.${shape.kind}`, { "--x": x, "--y": y }, sentence(this.nameOf(shape)));
+    };
+    show(this.drawing, outlines(this.shapes), this.shapes.map(label));
     for (const { handle, place } of this.placed) {
       [handle.style.left, handle.style.top] = place().map((share) => `${share * 100}%`);
     }
@@ -136,6 +148,7 @@ export function editZones(camera) {
   return ask({
     title: `Zones and masks of ${camera.name}`,
     isWide: true,
+    hasChanges: () => JSON.stringify(editor.shapes) !== JSON.stringify(shapesOf(camera)),
     body: [
       h(
         "p.soft",
@@ -147,6 +160,8 @@ export function editZones(camera) {
         button("Add a mask", () => editor.add("mask"), ".small"),
         editor.removers,
       ),
+      !hasPicture(camera) &&
+        h("p.banner", {}, prose(`There is no picture to draw on. ${trouble(camera) || "It has not sent one yet."}`)),
       editor.view,
       h(
         "small",
