@@ -1,5 +1,6 @@
 """The pages and the API as one application."""
 
+import mimetypes
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,8 @@ from eigenwatch.dashboard.routes import (
 )
 
 STATIC = Path(__file__).with_name("static")
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
+"""Python would take them from Windows' registry, where other programs change them."""
 SUBJECTS = (visits, events, review, people, enrolment, models, cameras, health, audit, session, access)
 REFUSALS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "The request was refused."},
@@ -59,6 +62,8 @@ def create_app(backend: Backend) -> FastAPI:
         app.include_router(subject.router)
     app.get("/", include_in_schema=False)(lambda: FileResponse(STATIC / "app/index.html"))
     app.get("/sign-in", include_in_schema=False)(lambda: FileResponse(STATIC / "public/sign-in.html"))
+    for suffix, media_type in MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     for folder in ("public", "app"):
         app.mount(f"/{folder}", StaticFiles(directory=STATIC / folder))
     _describe_tokens(app)

@@ -8,6 +8,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from eigenwatch.common.errors import EigenwatchError, UnavailableError
+from eigenwatch.common.tls import TOO_STRICT
 from eigenwatch.settings.cluster import Cluster
 from eigenwatch.storage.server_address import ServerAddress
 
@@ -20,7 +21,9 @@ class RedisServer:
         self._address, self._name = ServerAddress(cluster.redis), cluster.name
         # One retry replaces a connection that a restart closed. Every write here is safe to repeat.
         retry = Retry(NoBackoff(), 1, (redis.ConnectionError,))
-        options = {"socket_timeout": TIMEOUT, "socket_connect_timeout": TIMEOUT, "retry": retry}
+        options: dict[str, Any] = {"socket_timeout": TIMEOUT, "socket_connect_timeout": TIMEOUT, "retry": retry}
+        if self._address.spellings[0].startswith("rediss:"):
+            options["ssl_exclude_verify_flags"] = [TOO_STRICT]
         try:
             self._clients = [redis.Redis.from_url(url, **options) for url in self._address.spellings]
             self._clients[0].connection_pool.connection_class(**self._clients[0].connection_pool.connection_kwargs)

@@ -21,6 +21,7 @@ from kafka.net.compat import KafkaNetClient
 
 from eigenwatch.bus.kafka.topics import MOST_BATCH_BYTES, ensure_topics, full_name
 from eigenwatch.common.errors import EigenwatchError, UnavailableError
+from eigenwatch.common.tls import client_context
 from eigenwatch.settings.cluster import Cluster
 
 TIMEOUT_MS = 3000
@@ -154,7 +155,7 @@ class KafkaBroker:
         files = self._settings.ca_file, self._settings.certificate_file, self._settings.key_file
         authority, certificate, key = (file and self._folder / file.expanduser() for file in files)
         try:
-            context = ssl.create_default_context(cafile=authority)
+            context = client_context(authority)
             if certificate:
                 context.load_cert_chain(certificate, key, password=lambda: "")
         except OSError as error:

@@ -4,12 +4,13 @@ import ssl
 from pathlib import Path
 
 from eigenwatch.common.errors import InputError
+from eigenwatch.common.tls import client_context
 
 
 def trust(folder: Path, ca_file: Path | None) -> ssl.SSLContext:
     path = ca_file and folder / ca_file.expanduser()
     try:
-        return ssl.create_default_context(cafile=path)
+        return client_context(path)
     except OSError as error:
         problem = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise InputError(f"ca_file {path}: {problem}") from None
