@@ -3,8 +3,11 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # Many tests wait for a camera or a server, so more workers than cores still pay.
 WORKERS ?= 4
+PLATFORMS := x86_64-manylinux_2_28 aarch64-manylinux_2_28 aarch64-apple-darwin x86_64-pc-windows-msvc
+QUICK := tests/cli tests/common tests/settings tests/storage tests/vision tests/test_messages.py \
+	tests/pipeline/detect tests/pipeline/notify/test_webhooks.py tests/dashboard/test_server.py
 
-.PHONY: demo cluster-demo test test-long lint generate bench pin
+.PHONY: demo cluster-demo test test-quick test-long lint platforms generate bench pin
 
 demo: $(VENV)/.demo
 	$(BIN)/eigenwatch demo $(ARGS)
@@ -14,6 +17,9 @@ cluster-demo: $(VENV)/.dev
 
 test: lint
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n $(WORKERS) -m "not long" $(ARGS)
+
+test-quick: $(VENV)/.dev
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n $(WORKERS) -m "not long and not cluster" $(QUICK) $(ARGS)
 
 test-long: $(VENV)/.dev
 	$(BIN)/pytest -m long $(ARGS)
@@ -29,6 +35,12 @@ generate: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+platforms: $(VENV)/.dev
+	for platform in $(PLATFORMS); do for python in 3.11 3.14; do \
+		MACOSX_DEPLOYMENT_TARGET=14.0 $(BIN)/uv pip compile --quiet --only-binary :all: --python-version $$python \
+			--python-platform $$platform --constraint constraints.txt pyproject.toml >/dev/null || exit 1; \
+	done; done
 
 # Needs uv.
 pin:

@@ -38,7 +38,7 @@ def record(site, *visits):
 
 def recognized(site, photos, **changes):
     """Each photo as a visit message from recognize."""
-    recognize, visits = Recognize(site.stack.encoder, site.resources.current_model()), []
+    recognize, visits = Recognize(site.resources.current_model()), []
     for photo in photos:
         face = faces_in(site.stack, photo)[0]
         visits += recognize.handle(

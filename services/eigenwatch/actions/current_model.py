@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from eigenwatch.common import metrics
@@ -20,6 +20,7 @@ from eigenwatch.storage.models import (
     load_model,
 )
 from eigenwatch.storage.samples import active_samples
+from eigenwatch.vision.features import Encoder
 
 log = logging.getLogger(__name__)
 
@@ -75,26 +76,31 @@ def require_model(connection: Connection, false_name_rate: float) -> Published:
 
 
 class CurrentModel:
-    """Readers take `published` once for each face, so a swap falls between two faces."""
+    """Readers take `in_use` once for each face, so a swap falls between two faces."""
 
-    def __init__(self, database: Database, false_name_rate: float, encoder: str) -> None:
-        self._database, self._rate, self._encoder = database, false_name_rate, encoder
+    def __init__(self, database: Database, false_name_rate: float, encoder_for: Callable[[str], Encoder]) -> None:
+        """`encoder_for` loads the encoder with a fingerprint."""
+        self._database, self._rate, self._encoder_for = database, false_name_rate, encoder_for
         self._refreshing = threading.Lock()
         with database.read() as connection:
-            self._tried = current_version(connection)
-            self.published = require_model(connection, false_name_rate)
-        metrics.MODEL_VERSION.set(self.published.version)
+            self._tried, published = current_version(connection), require_model(connection, false_name_rate)
+        self._use(published)
+
+    @property
+    def published(self) -> Published:
+        return self.in_use[0]
 
     def refresh(self) -> None:
-        with self._refreshing, self._database.read() as connection:
-            if (version := current_version(connection)) == self._tried:
-                return
-            newer = newest_sound(connection, self._rate, after=self.published.version)
-            self._tried = version
-            if newer and newer.model.encoder != self._encoder:
-                metrics.MODELS_REFUSED.inc()
-                log.error("model %d is for other weights than this process has; restart it", newer.version)
-            elif newer:
-                self.published = newer
-                metrics.MODEL_VERSION.set(newer.version)
+        with self._refreshing:
+            with self._database.read() as connection:
+                if (version := current_version(connection)) == self._tried:
+                    return
+                newer = newest_sound(connection, self._rate, after=self.published.version)
+            if newer:
+                self._use(newer)
                 log.info("model %d is in use", newer.version)
+            self._tried = version
+
+    def _use(self, published: Published) -> None:
+        self.in_use: tuple[Published, Encoder] = published, self._encoder_for(published.model.encoder)
+        metrics.MODEL_VERSION.set(published.version)

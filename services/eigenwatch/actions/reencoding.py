@@ -61,7 +61,7 @@ def embed_unnamed_visits(context: SiteContext, limit: int | None = None) -> None
                 camera, (jpeg, traits) = get_visit(connection, id).camera, visit_crop(connection, id)
         except NotFoundError:  # it has just expired
             return {}
-        return {id: Embedding(context.stack().encoder.encode(Picture(jpeg).pixels), traits, camera)}
+        return {id: embed(context.stack().encoder, Picture(jpeg), traits, camera)}
 
     with context.database.read() as connection:
         lacking = lacking_embedding(connection, limit)

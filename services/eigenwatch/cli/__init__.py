@@ -23,6 +23,7 @@ from eigenwatch.cli import (
     running,
     shared,
     visits,
+    webhooks,
 )
 from eigenwatch.common.errors import EigenwatchError
 
@@ -43,6 +44,7 @@ for command in (
     models.retrain,
     cameras.doctor,
     people.audit,
+    webhooks.webhook_secret,
 ):
     app.command()(command)
 app.add_typer(people.app, name="people")

@@ -119,8 +119,7 @@ def install(
 ) -> None:
     """Fetch or change the weights, and encode the site again from its stored photos."""
     with shared.open_site(site) as opened:
-        with shared.progress_bar("Encoding"):
-            version = opened.install_weights(folder, built_in=built_in)
+        version = opened.install_weights(folder, built_in=built_in)
         encoder = opened.stack.encoder.fingerprint
         shared.warn_if_built_in(opened)
     if as_json:

@@ -125,10 +125,8 @@ def log_progress() -> None:
 
 
 def warn_if_built_in(site: "Site") -> None:
-    from eigenwatch.site.weights import BUILT_IN_NOTICE
-
-    if site.resources.is_built_in():
-        say(BUILT_IN_NOTICE)
+    if notice := site.resources.stack_notice():
+        say(notice)
 
 
 def parse_time(text: str | None, *, as_typed: bool = False) -> datetime | None:

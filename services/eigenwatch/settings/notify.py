@@ -53,7 +53,7 @@ def signing_key(secret: str) -> bytes:
 
 def _secret(secret: str) -> str:
     if len(signing_key(secret)) < SHORTEST_SECRET:
-        raise ValueError(f"use at least {SHORTEST_SECRET} characters; `openssl rand -hex 24` makes a good one")
+        raise ValueError(f"use at least {SHORTEST_SECRET} characters; `eigenwatch webhook-secret` makes a good one")
     return secret
 
 
@@ -101,7 +101,7 @@ class Webhook(Section):
     url: Annotated[str, Field(max_length=4000), AfterValidator(_url)] = Field(repr=False)
     """Where each arrival is posted. It is never shown, since it may hold a token."""
     secret: Annotated[str, Field(max_length=1000), AfterValidator(_secret)] = Field(repr=False)
-    """The key that signs each request: 16 characters or more."""
+    """The key that signs each request, from `eigenwatch webhook-secret`, or any text of 16 characters or more."""
     people: Names | None = None
     """Only these people, by name or id. By default everybody who is enrolled; `[]` is nobody."""
     unknown: bool | None = None

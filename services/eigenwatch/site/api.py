@@ -316,7 +316,7 @@ class Site:
                 stack = built_in_stack() if built_in else self.resources.weights.install(folder)
             except UnavailableError as error:
                 raise UnavailableError(f"{error}. Fetch the weights elsewhere, and give their folder") from None
-            self.resources.adopt(stack)
+            self.resources.adopt(stack, is_chosen=True)
             return reencode(self._context, stack)
 
     def _retrain_if_owed(self) -> None:

@@ -14,12 +14,15 @@ from eigenwatch.common.errors import EigenwatchError
 from eigenwatch.settings import SETTINGS_FILE, Camera, Settings
 from eigenwatch.site.adapters import open_adapters
 from eigenwatch.site.forgetting_outside import forget_outside
-from eigenwatch.site.weights import Weights
+from eigenwatch.site.hub import is_offline
+from eigenwatch.site.weights import BUILT_IN_NOTICE, FALLBACK_NOTICE, Weights
 from eigenwatch.storage.cameras import list_cameras, seed_cameras
-from eigenwatch.storage.models import current_model
+from eigenwatch.storage.models import current_model, list_models
+from eigenwatch.storage.state import get_state, set_state
 from eigenwatch.storage.status import process_statuses
 from eigenwatch.vision.stack import Stack
 
+STACK_IS_CHOSEN = "stack_is_chosen"
 FIRST_SETTINGS = """\
 # Eigenwatch settings. Each can also come from a variable, such as EIGENWATCH_FALSE_NAME_RATE.
 
@@ -46,24 +49,35 @@ class Resources:
         self.may_fall_back = True
         """Whether a new site that cannot get weights may start on the built-in stack."""
         self._stack: Stack | None = None
-        self._choosing = threading.Lock()
+        self._choosing = threading.RLock()
 
     def stack(self) -> Stack:
-        """Loaded when first needed. A new site chooses its stack then, and never changes it by itself."""
+        """Loaded when first needed. A new site chooses its stack then."""
         with self._choosing:
-            if self._stack is None:
-                if (encoder := self.encoder()) is None:
-                    self.adopt(self.weights.for_new_site(may_fall_back=self.may_fall_back))
-                    encoder = self.encoder() or ""
-                if self._stack is None or self._stack.encoder.fingerprint != encoder:
-                    self._stack = self.weights.for_encoder(encoder)
+            if self._stack is None and self.encoder() is None:
+                self.adopt(self.weights.for_new_site(may_fall_back=self.may_fall_back))
+                return self.stack_for(self.encoder() or "")  # another process may have chosen first
+            return self._stack or self.stack_for(self.encoder() or "")
+
+    def stack_for(self, encoder: str) -> Stack:
+        """Loads the stack with this fingerprint, and uses it from now on."""
+        with self._choosing:
+            if self._stack is None or self._stack.encoder.fingerprint != encoder:
+                self._stack = self.weights.for_encoder(encoder)
             return self._stack
 
-    def adopt(self, stack: Stack) -> None:
+    def follow_weights(self) -> None:
+        """Changes a stack that has been loaded, if the site has moved to another."""
+        if self._stack and (encoder := self.encoder()):
+            self.stack_for(encoder)
+
+    def adopt(self, stack: Stack, *, is_chosen: bool = False) -> None:
         """Uses this stack from now on. A site without a model gets its first."""
         with self.context.change() as change:
             if current_model(change.connection) is None:
                 change.start_afresh("first", "the site was created", stack.encoder.fingerprint)
+            if is_chosen:
+                set_state(change.connection, STACK_IS_CHOSEN, True)
         self._stack = stack
 
     def encoder(self) -> str | None:
@@ -75,8 +89,21 @@ class Resources:
     def is_built_in(self) -> bool:
         return not (self.encoder() or "neural:").startswith("neural:")
 
+    def awaits_weights(self) -> bool:
+        """Whether it is on the built-in stack only because a download failed."""
+        if is_offline() or not self.is_built_in():
+            return False
+        with self.database.read() as connection:
+            was_moved = any(model.kind == "weights" for model in list_models(connection))
+            return not (was_moved or get_state(connection, STACK_IS_CHOSEN))
+
+    def stack_notice(self) -> str | None:
+        """What the operator should know about the stack, if anything."""
+        return FALLBACK_NOTICE if self.awaits_weights() else BUILT_IN_NOTICE if self.is_built_in() else None
+
     def current_model(self) -> CurrentModel:
-        return CurrentModel(self.database, self.settings.false_name_rate, self.stack().encoder.fingerprint)
+        self.stack()
+        return CurrentModel(self.database, self.settings.false_name_rate, lambda name: self.stack_for(name).encoder)
 
     def seed_cameras(self) -> None:
         seeds = [camera.within(self.folder) for camera in self.settings.cameras]

@@ -1,6 +1,5 @@
-"""Which stack a site runs on, and fetching the default weights."""
+"""Which stack a site runs on, and where its weights are kept."""
 
-import hashlib
 import logging
 import os
 import shutil
@@ -8,22 +7,18 @@ from pathlib import Path
 
 from eigenwatch.common.errors import EigenwatchError, UnavailableError
 from eigenwatch.settings import Settings
+from eigenwatch.site.hub import DEFAULT_WEIGHTS, download_default_weights
 from eigenwatch.vision.stack import Stack, built_in_stack, neural_stack, weight_files
 
 log = logging.getLogger(__name__)
-TIMEOUT = 4  # seconds of silence
-MAX_BYTES = 100_000_000
-DEFAULT_WEIGHTS = {
-    "opencv/face_detection_yunet/resolve/main/face_detection_yunet_2023mar.onnx": (
-        "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
-    ),
-    "opencv/face_recognition_sface/resolve/main/face_recognition_sface_2021dec.onnx": (
-        "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79"
-    ),
-}
 BUILT_IN_NOTICE = (
     "This site runs on the built-in stack, which names only frontal faces that look much like their enrolled photo. "
     "Enrol people from the camera itself, or get the neural weights with `eigenwatch weights install`."
+)
+FALLBACK_NOTICE = (
+    "This site could not download its weights, and runs on the built-in stack, which misses most names. "
+    "While it runs it keeps trying, and changes over by itself. "
+    "With no internet, use `eigenwatch weights install FOLDER`."
 )
 
 
@@ -63,8 +58,8 @@ class Weights:
         try:
             for file in weight_files(source) if source else ():
                 shutil.copyfile(file, incoming / file.name)
-            for address, checksum in () if source else DEFAULT_WEIGHTS.items():
-                _download(address, checksum, incoming / address.rpartition("/")[2])
+            if not source:
+                download_default_weights(incoming)
             stack = self._load(incoming)
             target = self._folder(stack.encoder.fingerprint)
             shutil.rmtree(target, ignore_errors=True)
@@ -89,26 +84,3 @@ class Weights:
 
     def _load(self, folder: Path) -> Stack:
         return neural_stack(folder, self._settings.providers, signed_input=self._settings.encoder_input == "signed")
-
-
-def _download(address: str, checksum: str, target: Path) -> None:
-    import httpx
-
-    hub, digest = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/"), hashlib.sha256()
-    failure = f"Cannot download {target.name} from Hugging Face"
-    if os.environ.get("HF_HUB_OFFLINE", "0").lower() in ("1", "on", "true", "yes"):
-        raise UnavailableError(f"{failure}: HF_HUB_OFFLINE is set")
-    try:
-        with httpx.stream("GET", f"{hub}/{address}", follow_redirects=True, timeout=TIMEOUT) as response:
-            if response.status_code != httpx.codes.OK:
-                raise UnavailableError(f"{failure}: it answered {response.status_code} {response.reason_phrase}")
-            log.info("downloading %s", target.name)
-            with target.open("wb") as file:
-                for chunk in response.iter_bytes():
-                    digest.update(chunk)
-                    if file.write(chunk) and file.tell() > MAX_BYTES:
-                        break
-    except httpx.HTTPError as error:
-        raise UnavailableError(f"{failure}: {error or type(error).__name__}") from None
-    if digest.hexdigest() != checksum:
-        raise UnavailableError(f"{failure}: what arrived has the wrong checksum")

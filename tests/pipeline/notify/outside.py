@@ -125,6 +125,7 @@ class Receiver:
         return {"url": self.url, "secret": self.SECRET, "cooldown_seconds": 0} | changes
 
     def _handle(self, request, body):
+        request.body = body
         self.requests.append(request)
         signed = f"{request.headers['webhook-id']}.{request.headers['webhook-timestamp']}.".encode() + body
         signature = base64.b64encode(hmac.new(self.SECRET.encode(), signed, hashlib.sha256).digest()).decode()

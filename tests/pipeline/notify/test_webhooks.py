@@ -4,6 +4,7 @@ import sys
 import threading
 
 import pytest
+import standardwebhooks
 from sqlalchemy import event, select
 
 from eigenwatch.actions.people import merge, rename
@@ -46,7 +47,7 @@ def test_a_post_is_signed_and_keeps_any_name_as_text(home, receiver):
         record(home.site, visit("a", home.alice, start=1_700_000_000))
         receiver.wait_for("a")
     headers = receiver.requests[0].headers
-    who = {"person": name, "person_id": home.alice, "visit": "a", "score": 6, "camera": "door"}
+    who = {"person": name, "person_id": home.alice, "visit": "a", "score": 6, "camera": "door", "stranger": False}
     when = {"id": headers["webhook-id"], "event_type": "named", "time": "2023-11-14T22:13:20.000+00:00"}
     assert receiver.accepted == [who | when]
     assert (headers["x-key"], base64.b64decode(headers["authorization"][6:])) == ("k", b"me:p@ss/w#rd")
@@ -216,6 +217,14 @@ def test_nothing_is_imported_when_nothing_is_configured(tmp_path):
         "print([name for name in sys.modules if name.startswith(('paho', 'eigenwatch.pipeline.notify'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "site"], text=True) == "[]\n"
+
+
+def test_the_standard_webhooks_library_accepts_a_post_signed_with_a_generated_secret(home, receiver, cli):
+    secret = cli("webhook-secret").stdout.strip()
+    with home.notifying(receiver.settings(secret=secret)):
+        record(home.site, visit("a", home.alice))
+        request = eventually(lambda: receiver.requests)[0]
+    assert standardwebhooks.Webhook(secret).verify(request.body, dict(request.headers))["visit"] == "a"
 
 
 GOOD = {"url": "http://127.0.0.1/hook", "secret": Receiver.SECRET}

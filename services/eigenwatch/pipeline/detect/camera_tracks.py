@@ -32,6 +32,13 @@ class CameraTracks(Association, kw_only=True):
     time: float = 0
     backdrop: Backdrop = msgspec.field(default_factory=lambda: Backdrop.blank((0, 0)))
 
+    def follow_encoder(self, encoder: Encoder) -> None:
+        """Forgets what another encoder made of the faces."""
+        if encoder.fingerprint != self.encoder:
+            self.encoder = encoder.fingerprint
+            for each in self.tracks.values():
+                each.crops = [msgspec.structs.replace(crop, vector=None) for crop in each.crops]
+
     def advance(self, stack: Stack, frame: Frame, *, with_paths: bool) -> None:
         """Finds the frame's faces, and joins those that need no embedding to their tracks."""
         time, gap = frame.time, frame.time - self.time if self.index >= 0 else 0

@@ -17,19 +17,21 @@ class Detect:
         self, stack: Stack, trace: Callable[[str, float, Box], None] | None = None, *, early: bool = True
     ) -> None:
         """`trace` is told the visit, time and box of every detection. Without `early` only ended tracks are sent."""
-        self._stack, self._encoder, self._trace, self._early = stack, stack.encoder, trace, early
+        self.stack = stack
+        """It may be replaced at any time, and is taken up between two frames."""
+        self._stack, self._trace, self._early = stack, trace, early
         self._cameras: dict[str, CameraTracks] = {}
 
     def save(self, key: str) -> bytes:
         return pack(self._cameras.get(key) or self._empty(key))
 
     def restore(self, key: str, state: bytes | None) -> None:
-        saved = state and unpack(state, CameraTracks)
-        self._cameras[key] = saved if saved and saved.encoder == self._encoder.fingerprint else self._empty(key)
+        self._cameras[key] = self._empty(key) if state is None else unpack(state, CameraTracks)
 
     def handle(self, message: Frame | StreamEnd) -> Iterator[Faces]:
         camera = self._cameras.get(message.camera) or self._empty(message.camera)
-        self._cameras[message.camera] = camera
+        self._cameras[message.camera], self._stack = camera, self.stack
+        camera.follow_encoder(self._stack.encoder)
         if isinstance(message, StreamEnd):
             if message.connection == camera.connection:
                 yield from self._end(camera, lambda _: True)
@@ -51,20 +53,20 @@ class Detect:
 
         yield from self._end(camera, lambda each: each.is_over(frame.time))
         camera.advance(self._stack, frame, with_paths=self._trace is not None)
-        camera.settle(self._encoder, [each for each in with_news() if not each.revision])
+        camera.settle(self._stack.encoder, [each for each in with_news() if not each.revision])
         for face in with_news():
-            camera.find_reflections(self._encoder, face)
+            camera.find_reflections(self._stack.encoder, face)
             yield _message(camera, face, ended=False)
 
     def _end(self, camera: CameraTracks, is_over: Callable[[FaceTrack], bool]) -> Iterator[Faces]:
-        for face in camera.end(self._encoder, is_over):
+        for face in camera.end(self._stack.encoder, is_over):
             for time, box in face.path:
                 if self._trace:
                     self._trace(face.id, time, box)
             yield _message(camera, face, ended=True)
 
     def _empty(self, name: str) -> CameraTracks:
-        return CameraTracks(camera=name, encoder=self._encoder.fingerprint)
+        return CameraTracks(camera=name, encoder=self._stack.encoder.fingerprint)
 
 
 def _message(camera: CameraTracks, face: FaceTrack, *, ended: bool) -> Faces:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from eigenwatch.actions.current_model import CurrentModel
 from eigenwatch.common.types import Embedding
 from eigenwatch.messages import Crop, Faces, TrackMessage, Visit
-from eigenwatch.vision.features import Encoder, embed
+from eigenwatch.vision.features import embed
 from eigenwatch.vision.quality import flaw
 
 CACHED_VISITS = 1000
@@ -15,13 +15,16 @@ DECISIVE = 2  # standard deviations from the threshold; the lesser crops could n
 
 
 class Recognize:
-    def __init__(self, encoder: Encoder, current: CurrentModel) -> None:
-        self._encoder, self._current = encoder, current
+    def __init__(self, current: CurrentModel) -> None:
+        self._current, self._encoder = current, current.in_use[1]
         self._embeddings: OrderedDict[str, dict[int, Embedding]] = OrderedDict()
 
     def handle(self, faces: Faces) -> Iterator[Visit]:
         """Judges by the best crop and those that are encoded already, and by the rest only if that is close."""
-        published, known = self._current.published, self._known(faces)
+        published, encoder = self._current.in_use
+        if encoder is not self._encoder:
+            self._encoder, self._embeddings = encoder, OrderedDict()
+        known = self._known(faces)
         is_early = faces.in_view and not faces.ended and (faces.revision == 1 or faces.end - faces.start < SETTLED)
         embeddings: list[Embedding] = []
         if usable := [crop for crop in faces.crops if not flaw(crop.traits)]:

@@ -80,7 +80,7 @@ def play_recordings(
         runtime.give_up.set()  # a scan fails on a full disk, where a running site would wait
         runtime.consume("record", "visits", [collect])
         current, workers = resources.current_model(), range(min(len(by_camera), CORES))
-        runtime.consume("recognize", "faces", [Recognize(stack.encoder, current) for _ in workers])
+        runtime.consume("recognize", "faces", [Recognize(current) for _ in workers])
         runtime.consume("detect", "frames", [Detect(stack, trace, early=False) for _ in workers])
         # The largest first, and more files than cores, so that the cores finish together.
         queues = sorted(by_camera.values(), key=lambda queue: -sum(e.recording.path.stat().st_size for e in queue))

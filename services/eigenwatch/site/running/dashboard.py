@@ -8,16 +8,14 @@ from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
 from eigenwatch.site.resources import Resources
 from eigenwatch.site.runtime import Runtime
-from eigenwatch.site.weights import BUILT_IN_NOTICE
 
 log = logging.getLogger(__name__)
 
 
 def start_dashboard(resources: Resources, runtime: Runtime) -> None:
-    def notice() -> str | None:
-        return BUILT_IN_NOTICE if resources.is_built_in() else None
-
-    backend = Backend(resources.context, resources.status_cache, resources.folder, notice, runtime.is_waiting)
+    backend = Backend(
+        resources.context, resources.status_cache, resources.folder, resources.stack_notice, runtime.is_waiting
+    )
     server = Server(backend)
     runtime.background("dashboard", server.run)
     log.info("the dashboard is at %s/", server.url)

@@ -22,6 +22,7 @@ from eigenwatch.pipeline.record.upkeep import Upkeep
 from eigenwatch.pipeline.retrain.service import Retrain
 from eigenwatch.settings.camera import Camera, check_camera_count
 from eigenwatch.site.resources import Resources
+from eigenwatch.site.running.changeover import change_over
 from eigenwatch.site.running.retrain_process import spawn_retrain
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.status import ProcessStatus, post_process
@@ -42,12 +43,14 @@ class Services:
         self._resources, self._runtime, self._cameras = resources, runtime, cameras
         self._current: CurrentModel | None = None
         self._record: Record | None = None
+        self._detects: list[Detect] = []
 
     def start(self, names: Collection[str]) -> None:
         starters: dict[str, Callable[[], None]] = {name: getattr(self, f"_start_{name}") for name in SERVICES}
         for name, start in starters.items():
             if name in names:
                 start()
+        self._runtime.every("following the weights", 1, self._follow_weights)
         self._runtime.every("status", 1, partial(self._post_status, [name for name in SERVICES if name in names]))
 
     def _start_dashboard(self) -> None:
@@ -63,6 +66,7 @@ class Services:
     def _start_retrain(self) -> None:
         resources = self._resources
         self._runtime.background("retrain", Retrain(resources.context, partial(spawn_retrain, resources)).run)
+        self._runtime.background("changeover", partial(change_over, resources))
 
     def _start_record(self) -> None:
         resources = self._resources
@@ -78,12 +82,11 @@ class Services:
         self._runtime.every(
             "embedding", UPKEEP_SECONDS, partial(embed_unnamed_visits, resources.context, EMBEDDED_AT_ONCE)
         )
-        self._runtime.consume(
-            "recognize", "faces", [Recognize(resources.stack().encoder, current) for _ in range(WORKERS)]
-        )
+        self._runtime.consume("recognize", "faces", [Recognize(current) for _ in range(WORKERS)])
 
     def _start_detect(self) -> None:
-        self._runtime.consume("detect", "frames", [Detect(self._resources.stack()) for _ in range(WORKERS)])
+        self._detects = [Detect(self._resources.stack()) for _ in range(WORKERS)]
+        self._runtime.consume("detect", "frames", self._detects)
 
     def _start_ingest(self) -> None:
         resources, runtime, given = self._resources, self._runtime, self._cameras
@@ -105,6 +108,11 @@ class Services:
         runtime.background("ingest", ingest.run)
         if given:
             runtime.every("ending", 0.2, lambda: runtime.done.set() if ingest.is_finished else None)
+
+    def _follow_weights(self) -> None:
+        self._resources.follow_weights()
+        for detect in self._detects:
+            detect.stack = self._resources.stack()
 
     def _post_status(self, services: list[str]) -> None:
         lag = {name: sum(each.lag() for each in consumers) for name, consumers in self._runtime.consumers.items()}
