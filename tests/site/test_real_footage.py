@@ -46,7 +46,7 @@ def test_a_cut_from_one_signer_to_the_other_is_two_visits(tmp_path, videos, weig
         for clip in ("again", "eat"):
             site.enroll(save_frame(videos / f"signer-{clip}.mkv", 5, tmp_path / f"{clip}.jpg"), name=SIGNERS[clip])
         first, second = site.scan(write_video(tmp_path / "cut.mp4", frames)).visits
-    assert first.person in (("A",) if neural else ("A", None))
+    assert first.person == "A"
     assert (second.person, round(second.start)) == ("B", 2)
 
 

@@ -12,8 +12,8 @@ from eigenwatch.learning.self_training import Ints
 # Each pair is where a trait starts to count and where it counts in full.
 SMALL_WIDTHS = 84, 72  # pixels; 95% of the LFW faces on which the priors were measured are wider than 83
 BLUR_SHARPNESS = 0.40, 0.24  # 95% of those are sharper than 0.38, and 95% of night faces sharper than 0.24
-HARSH_EVENNESS = 0.88, 0.76  # medians: 0.86 on LFW, 0.84 on ORL and 0.77 under Yale B's lamps
-STRENGTH_POWER = 4  # on real tracks it names 84% of distant visits, against 81% for a plain mean
+HARSH_EVENNESS = 0.85, 0.76  # medians: 0.86 on LFW, 0.84 on ORL and 0.77 under Yale B's lamps
+WEIGHT_POWER = 4  # on real tracks it names 84% of distant visits, against 81% for a plain mean
 SMALL_PHOTO = 55  # pixels; part of the names of stored domains
 
 
@@ -40,9 +40,11 @@ class EmbeddingColumns:
         blur = blur_of(embeddings)
         if prior.is_neural:  # the less of a face the network finds, the more alike its answers are
             poorness = np.maximum(_ramp(width, *SMALL_WIDTHS), blur) / np.clip(strength, 0.5, 1)
+            weights = np.minimum(width, SMALL_WIDTHS[0]) * strength**WEIGHT_POWER
         else:  # the edges of hard shadows swamp the face's own, which makes the features uneven
             poorness = _ramp(vectors.sum(1) / np.sqrt(vectors.shape[1]), *HARSH_EVENNESS)
-        weights = np.minimum(width, SMALL_WIDTHS[0]) * strength**STRENGTH_POWER + 1e-9
+            weights = np.minimum(width / SMALL_WIDTHS[0], 1) ** WEIGHT_POWER  # they have no strength of their own
+        weights = weights + 1e-9  # a blank crop has no strength
         return cls(vectors, poorness, blur, weights, np.array([domain(embedding) for embedding in embeddings], str))
 
     def __getitem__(self, rows: Ints) -> "EmbeddingColumns":

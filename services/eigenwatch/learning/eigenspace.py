@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eigenwatch.common.types import Embedding, Floats
-from eigenwatch.learning.conditions import EmbeddingColumns
+from eigenwatch.learning.conditions import WEIGHT_POWER, EmbeddingColumns
 from eigenwatch.learning.priors import Prior
 from eigenwatch.learning.self_training import Flags, Ints
 
@@ -160,7 +160,13 @@ class Eigenspace:
         columns = EmbeddingColumns.of([embedding for visit in visits for embedding in visit], self.prior)
         if len(faces := self.project(columns)) == len(visits):
             return faces
-        return faces.pooled(np.repeat(np.arange(len(visits)), [len(visit) for visit in visits]), columns.weights)
+        sizes = np.array([len(visit) for visit in visits])
+        visit, weights = np.repeat(np.arange(len(visits)), sizes), columns.weights
+        if not self.prior.is_neural:  # with no strength to show a covered face, only its unlikeness to the rest does
+            others = np.add.reduceat(faces.vectors, np.cumsum(sizes) - sizes)[visit] - faces.vectors
+            likeness = self.likeness(np.vecdot(faces.vectors, others) / np.maximum(1, sizes[visit] - 1))
+            weights = weights * np.maximum(likeness, 0.01) ** WEIGHT_POWER
+        return faces.pooled(visit, weights)
 
     def _reached_at(self, rate: float) -> float:
         normal = -NormalDist().inv_cdf(rate)

@@ -18,7 +18,9 @@ CAUTION = 20  # different people at which half of a domain's own mean is taken o
 # Only gradient features are whitened. A network's are white already: three axes gained no name.
 PEOPLE_PER_AXIS = 5
 MOST_AXES = 44
-TAIL_PER_AXIS = 0.001  # whitening narrows most pairs' scores, but not those of two people with one rare trait
+# Whitening narrows most pairs' scores, but not those of two people with one rare trait. With the most axes, a third
+# of this tail names 1% of LFW's strangers; with ORL's eight, hardly any is needed.
+WHITENED_TAIL = 0.044
 FOLDS = 5
 
 
@@ -55,7 +57,7 @@ def _fit(cohort: Cohort, plain: Eigenspace, axes: int) -> Eigenspace:
         excess=np.full(len(domains), prior.excess),
         centres=ridge @ cohort.faces.vectors,
         mean=prior.mean * left**2,
-        tail=prior.tail + TAIL_PER_AXIS * axes,
+        tail=prior.tail + WHITENED_TAIL * (axes / MOST_AXES) ** 2,
     )
     return replace(space, axes=_whitening(space.centred(cohort.faces), cohort.weights(), axes))
 

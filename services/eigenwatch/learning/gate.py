@@ -83,7 +83,7 @@ class Evidence:
             return True, f"it drops {self.unlearned} learned samples that are too unlike the person; {names}"
         if _clearly_more(self.names_gained + self.surer, self.names_lost + self.less_sure, 2):
             return True, f"{names}, and it is surer of {self.surer}"
-        if self.first_learned:
+        if self.first_learned and self.less_sure <= self.surer:
             return True, f"it has the first learned samples of {self.first_learned} of the people; {names}"
         return False, f"there was nothing new to learn: {names}"
 
@@ -122,7 +122,10 @@ def is_loose(gallery: Gallery, cohort: Cohort) -> bool:
     templates = gallery.templates[:: 1 + len(gallery.templates) // 200]  # enough, and bounds the time
     scores = gallery.space.scores(gallery.space.project(cohort.faces), templates)  # few of the pairs are one person
     mean, spread = upper_curve(scores, np.broadcast_to(weights[:, None], scores.shape))
-    return mean + spread > 1 + LOOSE
+    if gallery.space.prior.is_neural:
+        return mean + spread - 1 > LOOSE
+    # Gradient features spread wider than their curve, and a common type of face lifts the mean but names no stranger.
+    return mean > 2 * LOOSE
 
 
 def _clearly_more(more: int, fewer: int, deviations: float) -> bool:

@@ -43,8 +43,10 @@ class Guards:
         self.verdicts = gallery.judge(self.faces)
         scores, counts = self._with_their_other_visits()
         blur = blur_of([visit.embeddings[0] for visit in visits]) * (counts > 1)  # a lone visit gets no allowance
-        # A small gallery's low threshold is no reason to learn more readily. Gradient features would never learn.
-        least = max(gallery.threshold, gallery.space.same_person * gallery.space.prior.is_neural)
+        # A small gallery's low threshold is no reason to learn more readily. Only gradient features in soft
+        # light go by it, since they would hardly ever reach more.
+        strict = self.faces.is_poor | gallery.space.prior.is_neural
+        least = np.maximum(gallery.threshold, gallery.space.same_person * strict)
         self.credible: Flags = scores >= least + CREDIBLE * (1 - blur)
         """Whether the face, over all its visits, is like the nearest person's photos."""
         self.lookalike: Flags = ~self.credible & (counts >= REGULAR)

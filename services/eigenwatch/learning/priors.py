@@ -38,12 +38,12 @@ NEURAL = Prior(
 )
 GRADIENT = Prior(
     is_neural=False,
-    mean=0.868,
+    mean=0.871,
     spread=0.019,  # near the curve through ORL's 93rd to 99.9th percentile
     tail=0,  # cosines this near 1 have no room for one
     fewest_people=10,
     excess=1.3,  # Yale B's 99.97th percentile is 0.952, and ORL's 0.937
-    least_excess=1.0,  # centring leaves harsh faces alike: with none, a retrain names 0.7% of Yale B's strangers
+    least_excess=2.6,  # centring leaves harsh faces alike: at 1.8, a retrain names up to three times the strangers
     genuine=0.65,  # on ORL, and between two clips of one signer
 )
 
