@@ -1,6 +1,7 @@
 """Finding a camera's turn. A bright square stands for a face, and the test says which way up it is."""
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -8,7 +9,6 @@ from eigenwatch import Camera
 from eigenwatch.pipeline.ingest.known_turns import KnownTurns
 from eigenwatch.pipeline.ingest.planes import Planes
 from eigenwatch.pipeline.ingest.view import View
-from eigenwatch.storage.database import scratch_database
 
 DOOR = Camera(name="door", url="rtsp://127.0.0.1/main")
 
@@ -20,23 +20,25 @@ def frame_of(pixels, time=0):
 
 
 class Room:
-    def __init__(self, camera=DOOR, sightings=()):
-        self.view, self.time, self.searches, self.turns = View(camera, self.find, sightings), 0, 0, None
+    def __init__(self, camera=DOOR, mounting=None):
+        self.view, self.time, self.searches, self.turns = View(camera, self.find, mounting), 0, 0, None
 
     def find(self, pixels, _):
         self.searches += 1
-        return None if self.turns is None else (self.turns, (0, 0, *pixels.shape[1::-1]))
+        return None if self.turns is None else (self.turns, cv2.boundingRect(np.uint8(pixels[..., 0] > 60)))
 
     def show(self, turns, seconds=4, left=20, moving=True):
-        """Then the room is empty for a while. Returns the view's turns."""
+        """Then the room is empty for a while. Returns the view's turns while the face was there."""
         self.turns = turns
         for step in range(5 * seconds):
             pixels = np.zeros((120, 240, 3), np.uint8)
             pixels[40:70, left : left + 30] = 120 + 120 * (step % 2 and moving)
             self.view.observe(self.view.planes(frame_of(pixels, self.time), 0, None))
             self.time += 0.2
-        self.time += 20
-        return self.view.turns
+        during = self.view.turns
+        self.time, self.turns = self.time + 20, None
+        self.view.observe(self.view.planes(frame_of(pixels, self.time), 0, None))
+        return during
 
 
 def test_an_upright_camera_is_searched_three_times_and_never_turned_afterwards():
@@ -57,24 +59,36 @@ def test_motion_without_faces_is_searched_ever_less_often():
     assert room.searches - before <= 20
 
 
-def test_somebody_who_lies_in_one_place_all_day_is_outweighed_by_one_upright_face():
+def test_somebody_who_lies_in_one_place_all_day_leaves_the_camera_upright():
     room = Room()
     for _ in range(10):
-        room.show(1)
-    assert room.show(0, left=100) == 0
+        assert (room.show(1), room.view.turns) == (1, 0)
+    assert [room.show(0, left=100), room.show(1)] == [0, 0]
 
 
-def test_a_known_turn_survives_a_restart_and_then_costs_nothing():
-    room, database = Room(), scratch_database()
-    known = KnownTurns(database)
-    assert known.load(DOOR) == ()
-    assert [room.show(3, left=left) for left in (20, 70, 120, 170)] == [3] * 4
-    known.save(DOOR, room.view.sightings)
-    again = Room(sightings=KnownTurns(database).load(DOOR))
-    assert (again.view.turns, again.show(0), again.searches) == (3, 3, 0)
-    told = Room(DOOR.model_copy(update={"rotate": 0}), room.view.sightings)
+def test_one_upright_face_undoes_two_odd_ones():
+    room = Room()
+    room.show(1), room.show(1, left=100)
+    assert (room.view.turns, room.show(0), room.view.is_settled) == (1, 0, True)
+
+
+def test_a_known_turn_costs_nothing_and_survives_a_restart(site):
+    room, database = Room(), site.resources.database
+    assert [room.show(3, left=left) for left in (20, 70, 120)] == [3] * 3
+    searches = room.searches
+    assert (room.show(0), room.searches) == (3, searches)
+    KnownTurns(database).save(DOOR, room.view.mounting)
+    again = Room(mounting=KnownTurns(database).load(DOOR))
+    assert [again.view.turns, again.show(0), again.show(3), again.view.is_settled] == [3, 3, 3, True]
+    told = Room(DOOR.model_copy(update={"rotate": 0}), room.view.mounting)
     assert (told.show(1), told.searches) == (0, 0)
-    database.close()
+
+
+def test_a_camera_tried_on_a_desk_and_then_hung_upside_down_is_turned_by_its_third_visitor():
+    room = Room()
+    room.show(0)
+    room.view.doubt()
+    assert [room.show(2, left=left) for left in (20, 70, 120)] == [0, 0, 2]
 
 
 @pytest.mark.parametrize("turns", range(4))

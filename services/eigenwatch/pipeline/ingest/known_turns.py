@@ -1,8 +1,10 @@
-"""What each camera's faces have shown of its turn, kept in the database for the next start and the next replica."""
+"""How each camera is mounted, kept in the database for the next start and the next replica."""
+
+import msgspec
 
 from eigenwatch.common.names import derived_id
-from eigenwatch.pipeline.ingest.view import Sighting
-from eigenwatch.settings import Camera
+from eigenwatch.pipeline.ingest.mounting import Mounting
+from eigenwatch.settings.camera import Camera, is_live
 from eigenwatch.storage.database import Database
 from eigenwatch.storage.state import get_state, set_state
 
@@ -10,20 +12,19 @@ from eigenwatch.storage.state import get_state, set_state
 class KnownTurns:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._stored: dict[str, tuple[Sighting, ...]] = {}
+        self._stored: dict[str, Mounting] = {}
 
-    def load(self, camera: Camera) -> tuple[Sighting, ...]:
+    def load(self, camera: Camera) -> Mounting:
         with self._database.read() as connection:
-            stored = tuple(Sighting(*each) for each in get_state(connection, _key(camera), []))
-        self._stored[camera.name] = stored
+            self._stored[camera.name] = stored = msgspec.convert(get_state(connection, _key(camera), {}), Mounting)
         return stored
 
-    def save(self, camera: Camera, sightings: tuple[Sighting, ...]) -> None:
-        """Costs nothing unless they have changed since `load`."""
-        if sightings != self._stored[camera.name]:
+    def save(self, camera: Camera, mounting: Mounting) -> None:
+        """Costs nothing unless it has changed. A file's is not kept, as another may take its name."""
+        if mounting != self._stored.get(camera.name) and is_live(camera.url):
             with self._database.write() as connection:
-                set_state(connection, _key(camera), [list(each) for each in sightings])
-            self._stored[camera.name] = sightings
+                set_state(connection, _key(camera), msgspec.to_builtins(mounting))
+            self._stored[camera.name] = mounting
 
 
 def _key(camera: Camera) -> str:

@@ -104,6 +104,7 @@ class LiveCamera:
         if (source := reader.open()) is None:
             return
         name, connection = self.camera.name, uuid.uuid4().hex[:20]
+        self.view.doubt()
         self._watcher = watcher = Watcher(self.camera, connection, source, self.view, self._shortest_visit)
         if source.tracks > 1 and not self.camera.track:
             log.warning("camera %s: %s", name, other_tracks(source))

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.types import Pixels
 from eigenwatch.pipeline.ingest.decoder import STEP, LazyDecoder
+from eigenwatch.pipeline.ingest.mounting import Mounting
 from eigenwatch.pipeline.ingest.sign_ins import SignIns
 from eigenwatch.pipeline.ingest.source import Source
-from eigenwatch.pipeline.ingest.view import Sighting, View
+from eigenwatch.pipeline.ingest.view import View
 from eigenwatch.settings import Camera
 
 LISTEN_SECONDS = 6
@@ -32,7 +33,7 @@ def probe(
     *,
     substream: bool = False,
     listen: bool = False,
-    seen: tuple[Sighting, ...] = (),
+    seen: Mounting | None = None,
     sign_ins: SignIns | None = None,
 ) -> Probe:
     """Raises `InputError` with the cause in plain words, and without the address.
@@ -42,7 +43,7 @@ def probe(
     """
     url, track = (camera.substream or "", None) if substream else (camera.url, camera.track)
     with contextlib.closing(Source(url, track=track, certificate=camera.certificate, sign_ins=sign_ins)) as source:
-        decoder, planes = LazyDecoder(source, View(camera, sightings=seen), STEP), None
+        decoder, planes = LazyDecoder(source, View(camera, mounting=seen), STEP), None
         keys: list[float] = []
         first = None
         for packet in source.packets():

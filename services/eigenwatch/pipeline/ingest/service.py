@@ -52,7 +52,7 @@ class Ingest:
                     self._report()
                 with contextlib.suppress(UnavailableError):
                     for live in self._running.values():
-                        self._known_turns.save(live.camera, live.view.sightings)
+                        self._known_turns.save(live.camera, live.view.mounting)
                 stop.wait(1)
         finally:
             self._keep_only([])

@@ -11,10 +11,10 @@ import socket
 import ssl
 import threading
 from socketserver import ThreadingTCPServer
-from typing import Any
 from urllib.parse import urlsplit
 
 from eigenwatch.common.errors import InputError
+from eigenwatch.common.tls import client_context
 
 PORTS = {"rtsps": 322, "https": 443, "rtmps": 443}
 HANDSHAKE_SECONDS = 15
@@ -45,10 +45,8 @@ def check_certificate(url: str, trusted: str | None) -> None:
         if trusted:
             _connect_to_trusted(url, trusted).close()
             return
-        context = ssl.create_default_context()
-        context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # FFmpeg is not strict, and Python only from 3.13
         try:
-            _connect(url, context).close()
+            _connect(url, client_context(None)).close()
         except ssl.SSLCertVerificationError as error:
             with _connect(url, _any_certificate()) as connection:
                 problem = f"its certificate is not trusted ({error.verify_message.rstrip('.')})"
@@ -74,7 +72,7 @@ class Tunnel(ThreadingTCPServer):
         self.shutdown()
         self.server_close()
 
-    def _carry(self, near: socket.socket) -> Any:
+    def _carry(self, near: socket.socket) -> None:
         with (
             contextlib.suppress(OSError, InputError),  # FFmpeg sees the connection close, and the cause is sought then
             _connect_to_trusted(self._camera, self._trusted) as far,
