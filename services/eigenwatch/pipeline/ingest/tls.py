@@ -10,7 +10,8 @@ import selectors
 import socket
 import ssl
 import threading
-from socketserver import ThreadingTCPServer
+from socketserver import BaseRequestHandler, ThreadingTCPServer
+from typing import Any
 from urllib.parse import urlsplit
 
 from eigenwatch.common.errors import InputError
@@ -61,7 +62,7 @@ class Tunnel(ThreadingTCPServer):
     daemon_threads = True
 
     def __init__(self, camera: str, trusted: str) -> None:
-        super().__init__(("127.0.0.1", 0), lambda near, *_: self._carry(near))
+        super().__init__(("127.0.0.1", 0), BaseRequestHandler)
         self._camera, self._trusted, parts = camera, trusted, urlsplit(camera)
         credentials = "".join(parts.netloc.rpartition("@")[:2])
         rest = camera.partition(parts.netloc)[2]
@@ -72,7 +73,7 @@ class Tunnel(ThreadingTCPServer):
         self.shutdown()
         self.server_close()
 
-    def _carry(self, near: socket.socket) -> None:
+    def finish_request(self, near: Any, _: Any) -> None:
         with (
             contextlib.suppress(OSError, InputError),  # FFmpeg sees the connection close, and the cause is sought then
             _connect_to_trusted(self._camera, self._trusted) as far,
