@@ -138,7 +138,7 @@ def _stack(site: Path | None, *, neural: bool) -> "Stack":
 
 
 def _make_folder(report: Path | None) -> None:
-    from eigenwatch.research.evaluate.corpora import is_corpus
+    from eigenwatch.common.corpus_folder import is_corpus
 
     if report:
         if is_corpus(report):

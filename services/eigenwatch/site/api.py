@@ -21,6 +21,7 @@ from eigenwatch.actions.rejudging import rejudge
 from eigenwatch.actions.retraining import Retrained, run_retrain
 from eigenwatch.actions.rollback import roll_back
 from eigenwatch.actions.schedule import is_retrain_owed
+from eigenwatch.common.corpus_folder import is_corpus
 from eigenwatch.common.errors import EigenwatchError, InputError, NotFoundError, UnavailableError
 from eigenwatch.common.names import clean_name
 from eigenwatch.common.periods import period
@@ -98,7 +99,8 @@ class Site:
         A photo that does not match the person's others is refused, unless it is said to be the same person all
         the same, or another person, who then gets the name with a number.
         """
-        identity = enrolment.identity_from(same_person, another_person)
+        is_sorted = name is None and all(is_corpus(Path(path)) for path in paths)  # `corpus` has compared them
+        identity = enrolment.identity_from(same_person or (is_sorted and not another_person), another_person)
         if another_person and name is None:
             raise InputError("to enrol another person of the same name, give the name and their photos alone")
         if name is None:

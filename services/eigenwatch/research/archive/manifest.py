@@ -11,8 +11,6 @@ from eigenwatch.common.spreadsheet import as_text
 from eigenwatch.common.types import Box
 from eigenwatch.research.archive.table import CsvTable
 
-MANIFEST = "manifest.csv"
-LEDGER = ".ledger.sqlite"  # beside the manifest; it marks a folder as a corpus
 COLUMNS = ("file", "person", "outcome", "reason", "crop", "score", "faces", "left", "top", "width", "height")
 
 

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from eigenwatch.common.corpus_folder import LEDGER, MANIFEST
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import derived_id
 from eigenwatch.research.archive.labels import LabelledPhoto
-from eigenwatch.research.archive.manifest import LEDGER, MANIFEST, ManifestRow, write_manifest
+from eigenwatch.research.archive.manifest import ManifestRow, write_manifest
 from eigenwatch.research.archive.page import REPORT
 from eigenwatch.research.corpus.filenames import Namer
 from eigenwatch.research.corpus.method import Decision

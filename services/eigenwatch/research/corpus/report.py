@@ -6,7 +6,8 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 from urllib.parse import quote
 
-from eigenwatch.research.archive.manifest import MANIFEST, ManifestRow, Outcome
+from eigenwatch.common.corpus_folder import MANIFEST
+from eigenwatch.research.archive.manifest import ManifestRow, Outcome
 from eigenwatch.research.archive.page import REPORT, paragraph, write_page
 
 PAGES = ".report"

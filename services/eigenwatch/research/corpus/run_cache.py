@@ -8,10 +8,11 @@ from pathlib import Path
 
 import msgspec
 
+from eigenwatch.common.corpus_folder import LEDGER
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.names import derived_id, name_key
 from eigenwatch.research.archive.labels import LabelledPhoto
-from eigenwatch.research.archive.manifest import LEDGER, ManifestRow
+from eigenwatch.research.archive.manifest import ManifestRow
 from eigenwatch.research.corpus.method import CandidateFace
 from eigenwatch.storage.corpus_store import CorpusStore
 

@@ -2,15 +2,12 @@
 
 from pathlib import Path
 
+from eigenwatch.common.corpus_folder import MANIFEST, is_corpus
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.types import Pixels
 from eigenwatch.research.archive.labels import LabelledPhoto
-from eigenwatch.research.archive.manifest import LEDGER, MANIFEST, read_manifest
+from eigenwatch.research.archive.manifest import read_manifest
 from eigenwatch.research.evaluate.faces import People, Reader, as_crop, shuffled
-
-
-def is_corpus(folder: Path) -> bool:
-    return (folder / MANIFEST).is_file() and (folder / LEDGER).is_file()
 
 
 def source_photos(reader: Reader, corpus: Path, encoding: str) -> People[Path]:

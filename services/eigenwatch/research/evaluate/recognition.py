@@ -9,10 +9,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+from eigenwatch.common.corpus_folder import is_corpus
 from eigenwatch.common.errors import InputError
 from eigenwatch.common.parallel import in_parallel
 from eigenwatch.common.types import Floats, Pixels
-from eigenwatch.research.evaluate.corpora import is_corpus
 from eigenwatch.research.evaluate.eigenfaces import Eigenfaces
 from eigenwatch.research.evaluate.faces import People, Reader, as_crop, chosen, main_face, shuffled
 from eigenwatch.research.evaluate.kepenekci import kepenekci_scores, keypoints

@@ -8,10 +8,11 @@ from html import escape
 from itertools import product
 from pathlib import Path
 
+from eigenwatch.common.corpus_folder import is_corpus
 from eigenwatch.common.types import Pixels
 from eigenwatch.research.archive import page
 from eigenwatch.research.archive.paper import Cut, cut_largest, verifier_from_photos
-from eigenwatch.research.evaluate.corpora import corpus_crops, is_corpus, source_photos
+from eigenwatch.research.evaluate.corpora import corpus_crops, source_photos
 from eigenwatch.research.evaluate.faces import People, Reader, chosen, shuffled
 from eigenwatch.research.evaluate.recognition import Experiment, Recogniser
 from eigenwatch.vision.cascade import ViolaJones
