@@ -11,6 +11,7 @@ from tests.dashboard.served import Served, named
 PUBLIC = {("GET", "/healthz"), ("GET", "/sign-in"), ("POST", "/api/session")}
 OWN_ACCOUNT = {("POST", "/api/session"), ("DELETE", "/api/session"), ("PUT", "/api/session/password")}
 SECRET_FROM_VIEWERS = {"/api/audit", "/api/users", "/api/tokens", "/api/people/{id}/export"}
+SECRET_FROM_VIEWERS |= {"/api/changes", "/api/changes/{id}/picture"}
 
 
 def routes(served):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from eigenwatch.actions.context import SiteContext
+from eigenwatch.actions.versions import camera_version, check_version
 from eigenwatch.common.addresses import HIDDEN, is_redacted, redacted
 from eigenwatch.common.errors import InputError, NotFoundError
 from eigenwatch.common.names import clean_name
@@ -30,10 +31,12 @@ def add_camera(context: SiteContext, fields: Mapping[str, Any], *, allow_files: 
     return camera
 
 
-def change_camera(context: SiteContext, name: str, fields: Mapping[str, Any], *, allow_files: bool) -> Camera:
+def change_camera(
+    context: SiteContext, name: str, fields: Mapping[str, Any], *, allow_files: bool, version: str | None = None
+) -> Camera:
     """Whatever is left out stays. So does an address that is given back as it was shown."""
     with context.change() as change:
-        old = _camera_named(change.connection, name)
+        old = _camera_named(change.connection, name, version)
         camera = _updated(old.model_dump(), {**fields, "name": old.name}, allow_files)
         save_camera(change.connection, camera)
         changed = ", ".join(key for key, value in camera if value != getattr(old, key))
@@ -41,17 +44,18 @@ def change_camera(context: SiteContext, name: str, fields: Mapping[str, Any], *,
     return camera
 
 
-def remove_camera(context: SiteContext, name: str) -> None:
+def remove_camera(context: SiteContext, name: str, version: str | None = None) -> None:
     """Its visits stay."""
     with context.change() as change:
-        camera = _camera_named(change.connection, name)
+        camera = _camera_named(change.connection, name, version)
         delete_camera(change.connection, camera.name)
         change.audit("remove camera", camera.name)
 
 
-def _camera_named(connection: Connection, name: str) -> Camera:
+def _camera_named(connection: Connection, name: str, version: str | None) -> Camera:
     for camera in list_cameras(connection):
         if camera.name == clean_name(name):
+            check_version(version, camera_version(camera), "this camera")
             return camera
     raise NotFoundError(f"there is no camera named {name!r}")
 

@@ -43,6 +43,8 @@ class SiteContext:
     """Clears forgotten people from wherever the site has announced them, or raises. It is given the latest's name."""
     actor: str
     """For the audit log: `user ID`, `token ID`, `uid N` or `upkeep`."""
+    offer_undo: Callable[[int], None] = lambda _: None
+    """Is given the id of each change that can be undone."""
 
     @contextlib.contextmanager
     def change(self) -> Iterator["Change"]:
@@ -51,18 +53,21 @@ class SiteContext:
             yield (change := Change(self, connection))
         if change.published:
             self.announce(change.published)
+        if change.undoable:
+            self.offer_undo(change.undoable)
 
 
 class Change:
     def __init__(self, context: SiteContext, connection: Connection) -> None:
-        self._context, self._rate = context, context.settings.false_name_rate
+        self.context, self._rate = context, context.settings.false_name_rate
         self.connection = connection
         self.visits = VisitWriter(connection, context.settings.keep.unknown_people)
         self.published: int | None = None
+        self.undoable: int | None = None
 
     def audit(self, action: str, *subjects: str, detail: str | None = None) -> None:
         """People appear by id only, so that forgetting need not rewrite the log."""
-        log_action(self.connection, self._context.actor, action, *subjects, detail=detail)
+        log_action(self.connection, self.context.actor, action, *subjects, detail=detail)
 
     def current(self) -> ModelInfo:
         if (info := current_model(self.connection)) is None:
@@ -102,7 +107,7 @@ class Change:
         self.published = version = current_version(self.connection) + 1
         facts = {"kind": kind, "reason": reason, "eigenspace": eigenspace, "record": record}
         save_model(self.connection, model, version=version, false_name_rate=self._rate, **facts)
-        prune_models(self.connection, self._context.settings.keep.models)
+        prune_models(self.connection, self.context.settings.keep.models)
         return version
 
 

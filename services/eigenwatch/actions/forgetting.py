@@ -8,6 +8,8 @@ from eigenwatch.actions.buffer_upkeep import drop_erased_from_buffer
 from eigenwatch.actions.context import Change, SiteContext
 from eigenwatch.actions.schedule import owe_retrain
 from eigenwatch.actions.traces import unnamed_traces
+from eigenwatch.actions.undoable import make_final
+from eigenwatch.actions.versions import person_as_seen
 from eigenwatch.common.errors import NotFoundError, UnavailableError
 from eigenwatch.storage import tombstones
 from eigenwatch.storage.clock import read_clock
@@ -29,12 +31,13 @@ class Erasures(NamedTuple):
     visits: set[str]
 
 
-def forget(context: SiteContext, person: str) -> None:
+def forget(context: SiteContext, person: str, version: str | None = None) -> None:
     """If this fails, repeating it finishes the erasure. So does a running site."""
     with context.change() as change:
         name = names_of(change.connection, [person]).get(person)
         was_interrupted = person in tombstones.unfinished(change.connection)
         if name and not was_interrupted:
+            person_as_seen(change.connection, person, version)
             _begin(change, person)
     finish_erasures(context, name)
     if not (name or was_interrupted):
@@ -100,6 +103,8 @@ def _finish_all(context: SiteContext) -> None:
         return
     for person in enrolled:
         _erase_rows(context, person)
+    with context.database.write() as connection:
+        make_final(connection)
     drop_erased_from_buffer(context)
     context.database.scrub()
     with context.database.write() as connection:

@@ -1,10 +1,12 @@
-"""Changes to people who are already enrolled."""
+"""Changes to people who are already enrolled. `version` is the person's, as the operator saw them."""
 
 import time
 from datetime import datetime
 
 from eigenwatch.actions.context import SiteContext
-from eigenwatch.common.errors import ChoiceNeededError, InputError, NotFoundError
+from eigenwatch.actions.undoable import Merger, Undoable
+from eigenwatch.actions.versions import person_as_seen
+from eigenwatch.common.errors import ChoiceNeededError, InputError
 from eigenwatch.common.names import clean_name
 from eigenwatch.storage.database import Connection
 from eigenwatch.storage.people import (
@@ -19,64 +21,58 @@ from eigenwatch.storage.people import (
 )
 from eigenwatch.storage.samples import delete_samples, sample_origins
 from eigenwatch.storage.tombstones import bury
-from eigenwatch.storage.visits import visit_ids_of
+from eigenwatch.storage.visits import visits_pointing_to
 
 MAX_CONSENT_LENGTH = 500
 
 
-def rename(context: SiteContext, person: str, name: str) -> None:
+def rename(context: SiteContext, person: str, name: str, version: str | None = None) -> None:
     with context.change() as change:
-        get_person(change.connection, person)
+        old, undoable = person_as_seen(change.connection, person, version), Undoable(change, people=[person])
         if id_of(change.connection, name) not in (None, person):
             raise InputError(f"somebody is already named {clean_name(name)!r}; merge them if they are the same person")
         rename_person(change.connection, person, name)
         change.audit("rename", person)
+        undoable.save(f"Renamed {old.name} to {clean_name(name)}")
 
 
-def set_consent(context: SiteContext, person: str, reference: str | None, expires: float | None) -> None:
+def set_consent(
+    context: SiteContext, person: str, reference: str | None, expires: float | None, version: str | None = None
+) -> None:
     if reference and (len(reference) > MAX_CONSENT_LENGTH or not reference.isprintable()):
         raise InputError(f"a consent reference is one line of at most {MAX_CONSENT_LENGTH} characters")
     if expires is not None and expires <= time.time():  # a mistyped year must not erase somebody
         raise InputError("that expiry date has passed; to erase somebody now, forget them")
     with context.change() as change:
-        get_person(change.connection, person)
+        old, undoable = person_as_seen(change.connection, person, version), Undoable(change, people=[person])
         save_consent(change.connection, person, reference or None, expires)
         change.audit("consent", person, detail=_expiry(expires))
+        undoable.save(f"Changed the consent of {old.name}")
 
 
-def merge(context: SiteContext, person: str, into: str, consent_of: str | None = None) -> None:
+def merge(
+    context: SiteContext, person: str, into: str, consent_of: str | None = None, version: str | None = None
+) -> None:
     """`person`'s samples and visits become those of `into`, whose name stays.
 
     `consent_of` is whichever of the two has the consent that holds from now on. It is needed if they differ.
     """
     with context.change() as change:
         connection = change.connection
-        merged, kept = get_person(connection, person), get_person(connection, into)
+        merged, kept = person_as_seen(connection, person, version), get_person(connection, into)
         if person == into:
             raise InputError("a person cannot be merged with themselves")
         reference, expires = _consent_after_merge(merged, kept, consent_of)
+        undoable = Undoable(change, faces=sample_origins(connection, person), people=[person, into])
+        merger = Merger(person, visits_pointing_to(connection, person), former_visit_ids(connection, person))
         _drop_clashing_samples(connection, person, into)
-        note_former_visits(connection, into, former_visit_ids(connection, person))
+        note_former_visits(connection, into, merger.former_visits)
         save_consent(connection, into, reference, expires)
         delete_person(connection, person, successor=into)
         bury(connection, "person", [person], successor=into)
         change.audit("merge", f"{person} into {into}", detail=_expiry(expires))
         change.rebuild("correct", "two people were merged")
-
-
-def remove_sample(context: SiteContext, person: str, id: str) -> None:
-    """With a person's last photo go their learned samples, which nothing vouches for any more."""
-    with context.change() as change:
-        connection = change.connection
-        if not delete_samples(connection, [id], person=person):
-            raise NotFoundError("there is no such sample")
-        if not get_person(connection, person).photos:
-            delete_samples(connection, person=person, origins=["learned"])
-            # Their visits are about to lose the name, and forgetting will have no face to search by.
-            note_former_visits(connection, person, visit_ids_of(connection, person))
-        change.audit("remove sample", f"{id} of {person}")
-        change.rebuild("correct", "a sample was removed")
-    context.buffer.remove([id])  # or the next retrain would learn it again
+        undoable.save(f"Merged {merged.name} into {kept.name}", recipient=into, merger=merger)
 
 
 def _consent_after_merge(merged: Person, kept: Person, chosen: str | None) -> tuple[str | None, float | None]:

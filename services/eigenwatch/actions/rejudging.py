@@ -1,8 +1,12 @@
 """Judging buffered visits again with the newest model, so that yesterday's unknown gets its name."""
 
+from collections.abc import Mapping, Sequence
+
 from eigenwatch.actions.buffer_upkeep import drop_unnamed_from_buffer
-from eigenwatch.actions.context import SiteContext
-from eigenwatch.actions.current_model import newest_sound
+from eigenwatch.actions.context import Change, SiteContext
+from eigenwatch.actions.current_model import newest_sound, require_model
+from eigenwatch.common.types import Embedding
+from eigenwatch.messages import Judgement
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.models import current_version
 from eigenwatch.storage.state import get_state, set_state
@@ -35,3 +39,12 @@ def rejudge(context: SiteContext) -> int:
         with context.database.write() as connection:
             set_state(connection, "rejudged", version)
     return revised
+
+
+def judgements_of(change: Change, faces: Mapping[str, Sequence[Embedding]]) -> dict[str, Judgement]:
+    """By the model that this change has just published."""
+    if not faces:
+        return {}
+    change.check_encoder(change.context.stack().encoder.fingerprint)
+    published = require_model(change.connection, change.context.settings.false_name_rate)
+    return dict(zip(faces, map(published.judgement, published.model.judge_all(list(faces.values()))), strict=True))

@@ -29,7 +29,7 @@ def unnamed_traces(context: SiteContext, person: str) -> list[str]:
         model = require_model(connection, context.settings.false_name_rate).model
         own = [sample.embedding for sample in samples if sample.person == person and sample.origin != "rejected"]
         former = [] if own else _former_visits(connection, person)
-        own += embeddings_of(connection, model.encoder, former)[:MOST_FORMER_FACES]
+        own += [*embeddings_of(connection, model.encoder, former).values()][:MOST_FORMER_FACES]
     rejected = {each.id: each.embedding for each in samples if each.person == person and each.origin == "rejected"}
     found = set()
     for chunk in batches(_unlabelled(context, samples, model.encoder), CHUNK) if own else ():

@@ -13,7 +13,7 @@ from eigenwatch.storage import visit_rows as rows
 from eigenwatch.storage.database import Connection, batches
 from eigenwatch.storage.deliveries import hand_over
 from eigenwatch.storage.outbox import Authority
-from eigenwatch.storage.tombstones import buried, bury
+from eigenwatch.storage.tombstones import NOBODY, buried, bury, unbury
 from eigenwatch.storage.visit_rows import VisitRow
 from eigenwatch.storage.visits import visit_crop
 from eigenwatch.vision.thumbnail import UNCHANGED, difference, thumbnail
@@ -22,11 +22,13 @@ from eigenwatch.vision.tracker import is_in_place
 RANK = {"live": 0, "rejudged": 1, "operator": 2}
 SEEN = ("id", "camera", "connection", "start", "end", "ended", "moving", "poster", "image", "beside")
 JUDGED = (*Judgement.__struct_fields__, "authority", "outranked")
+UNENROLLED = "it matched somebody whose enrolment was undone"
 
 
 class VisitWriter:
-    def __init__(self, connection: Connection, keep_unknown: bool) -> None:
-        self._connection, self._keep_unknown = connection, keep_unknown
+    def __init__(self, connection: Connection, keep_unknown: bool, cause: Authority | None = None) -> None:
+        """With a `cause`, every event has that authority, so none is taken for a camera's report."""
+        self._connection, self._keep_unknown, self._cause = connection, keep_unknown, cause
 
     def record(self, visit: Visit) -> bool:
         """Stores what a camera saw. False if that was known already, or has been erased."""
@@ -60,6 +62,23 @@ class VisitWriter:
             return False
         return self._store(old, replace(old, **judged, authority=authority, outranked=False)) is not None
 
+    def put_back(self, earlier: VisitRow) -> VisitRow | None:
+        """Gives a visit the judgement that it had, whoever has spoken since. If it was erased, it returns."""
+        unbury(self._connection, [earlier.id])
+        judgement = Judgement(**{key: getattr(earlier, key) for key in Judgement.__struct_fields__})
+        if (judged := self._checked(earlier.id, judgement)) is None:
+            return None
+        old = rows.load_rows(self._connection, [earlier.id]).get(earlier.id)
+        new = replace(old or earlier, **judged, authority=earlier.authority, outranked=earlier.outranked)
+        return new if new == old else self._store(old, new)
+
+    def unname(self, ids: Iterable[str], reason: str) -> None:
+        """Withdraws their names, whoever gave them, and leaves the next word to the model."""
+        for batch in batches(ids):
+            for row in rows.load_rows(self._connection, batch).values():
+                unknown = Judgement(verdict="unknown", threshold=row.threshold, reason=reason, model=row.model)
+                self._store(row, replace(row, **asdict(unknown), authority="rejudged", outranked=False))
+
     def close_abandoned(self, before: float) -> None:
         """Ends visits that were open when their process died."""
         for row in rows.open_rows(self._connection, before):
@@ -78,7 +97,9 @@ class VisitWriter:
             self.erase([id, *pieces])
             return None
         judged = asdict(judgement)
-        return judged | {key: gone.get(judged[key], judged[key]) for key in ("person", "nearest")}
+        if gone.get(judged["person"]) == NOBODY:
+            judged |= {"verdict": "unknown", "reason": UNENROLLED}
+        return judged | {key: gone.get(judged[key], judged[key]) or None for key in ("person", "nearest")}
 
     def _is_known_poster(self, visit: Visit) -> bool:
         """A poster turns up again after each restart, and whenever it was long covered. It has had its visit."""
@@ -129,7 +150,7 @@ class VisitWriter:
 
     def _save(self, old: VisitRow | None, new: VisitRow) -> bool:
         if new.person or self._keep_unknown:
-            rows.save_row(self._connection, old, new)
+            rows.save_row(self._connection, old, new, self._cause)
             return True
         rows.delete_rows(self._connection, [new.id])
         return False

@@ -13,6 +13,7 @@ import typer
 from eigenwatch.cli import (
     access,
     cameras,
+    changes,
     cluster,
     corpus,
     dead_letters,
@@ -43,6 +44,8 @@ for command in (
     visits.visits,
     models.retrain,
     cameras.doctor,
+    changes.changes,
+    changes.undo,
     people.audit,
     webhooks.webhook_secret,
 ):

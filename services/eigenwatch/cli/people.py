@@ -61,6 +61,19 @@ def remove_sample(
     shared.say("Removed.")
 
 
+@app.command("move-samples")
+def move_samples(
+    name: PersonName,
+    samples: Annotated[list[str], typer.Argument(help="Ids from `people show`.")],
+    to: Annotated[str, typer.Option(metavar="NAME", help="Who they show. Somebody new is enrolled.")],
+    site: SiteOption = None,
+) -> None:
+    """Give samples and their visits to another person, which splits a record that holds two people."""
+    with shared.open_site(site) as opened:
+        opened.move_samples(name, *samples, to=to)
+    shared.say(f"Moved to {to}.")
+
+
 @app.command()
 def rename(name: PersonName, new_name: Annotated[str, typer.Argument()], site: SiteOption = None) -> None:
     """Change a person's name."""

@@ -17,5 +17,9 @@ class ChoiceNeededError(InputError):
     """The request can be read in two ways, and the operator must say which."""
 
 
+class StaleError(InputError):
+    """What the operator wants to change is no longer as they saw it."""
+
+
 class UnavailableError(EigenwatchError):
     """A server or the disk cannot take the work now. Trying again later is safe."""

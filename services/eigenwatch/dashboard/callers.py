@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Request, Response
 
 from eigenwatch.actions.context import SiteContext
 from eigenwatch.dashboard.backend import Backend
@@ -11,6 +11,7 @@ from eigenwatch.storage.access import Credential, find_credential
 from eigenwatch.storage.database import Database
 
 ADMINS_ONLY = "only an admin may do this"
+UNDO_HEADER = "Eigenwatch-Change"
 
 
 def cookie_name(request: Request) -> str:
@@ -47,8 +48,9 @@ SiteBackend = Annotated[Backend, Depends(_backend)]
 Caller = Annotated[Credential, Depends(_caller)]
 
 
-async def _acting(backend: SiteBackend, caller: Caller) -> SiteContext:
-    return replace(backend.context, actor=f"user {caller.owner}" if caller.owner else f"token {caller.id}")
+async def _acting(backend: SiteBackend, caller: Caller, response: Response) -> SiteContext:
+    actor = f"user {caller.owner}" if caller.owner else f"token {caller.id}"
+    return replace(backend.context, actor=actor, offer_undo=lambda id: response.headers.update({UNDO_HEADER: str(id)}))
 
 
 async def _admin(caller: Caller) -> None:
@@ -57,6 +59,6 @@ async def _admin(caller: Caller) -> None:
 
 
 Acting = Annotated[SiteContext, Depends(_acting)]
-"""The site's context, with the caller as the audit log's actor."""
+"""The site's context, with the caller as the audit log's actor. A change that can be undone puts its id in a header."""
 FOR_ADMINS = [Depends(_admin)]
 """For what a viewer may not even read. The guard already keeps viewers from changing anything."""

@@ -8,9 +8,23 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from eigenwatch.common.errors import ChoiceNeededError, EigenwatchError, InputError, NotFoundError, UnavailableError
+from eigenwatch.common.errors import (
+    ChoiceNeededError,
+    EigenwatchError,
+    InputError,
+    NotFoundError,
+    StaleError,
+    UnavailableError,
+)
 
-STATUSES = {NotFoundError: 404, ChoiceNeededError: 409, InputError: 422, UnavailableError: 503, EigenwatchError: 409}
+STATUSES = {
+    NotFoundError: 404,
+    ChoiceNeededError: 409,
+    StaleError: 412,
+    InputError: 422,
+    UnavailableError: 503,
+    EigenwatchError: 409,
+}
 EXPECTED = (HTTPException, RequestValidationError, EigenwatchError, OSError)
 
 

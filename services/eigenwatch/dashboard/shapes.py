@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
 from fastapi import Query, Response
 from pydantic import (
@@ -15,6 +15,7 @@ from pydantic import (
     StringConstraints,
     ValidatorFunctionWrapHandler,
     WrapValidator,
+    model_validator,
 )
 
 Item = TypeVar("Item")
@@ -41,10 +42,12 @@ Bound = Annotated[
     GivenTime, WrapValidator(_keeping_a_date), Field(description="A time, or a date, which stands for that whole day.")
 ]
 Id = Annotated[str, StringConstraints(pattern=r"^[^\x00]+$", max_length=100)]
+Ids = Annotated[list[Id], Field(min_length=1, max_length=100), AfterValidator(lambda ids: [*dict.fromkeys(ids)])]
 Text = Annotated[str, StringConstraints(max_length=2000)]
 """Whatever stores it applies its own, tighter rules."""
 Limit = Annotated[int, Query(ge=1, le=500, description="The most items to give.")]
 CacheKey = Annotated[str | None, Query(description="Ignored. A new value makes a browser load the picture again.")]
+Version = Annotated[Id | None, Query(description="The `version` that you last read. Any other by now gets 412.")]
 Number = Annotated[int, Field(ge=0, lt=2**31)]
 # Lists, since tools for OpenAPI stumble over the schema of a tuple.
 BoxList = Annotated[list[float], Field(description="Left, top, width and height, in pixels.")]
@@ -59,8 +62,29 @@ class Given(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
 
+class Recipient(Given):
+    """Who is to get some faces."""
+
+    person: Id | None = None
+    name: Text | None = None
+    """Instead of `person`. Somebody new is enrolled from these faces."""
+    only_new: bool = False
+    """Refuses a `name` that somebody has, with 412."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.person is None) == (self.name is None):
+            raise ValueError("give either person or name")
+        return self
+
+
 class Shown(BaseModel):
     model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
+
+
+class Received(Shown):
+    person: str
+    """The id of the person who has the faces now."""
 
 
 class Page(Shown, Generic[Item]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from eigenwatch.actions.versions import visit_version
 from eigenwatch.dashboard.shapes import BoxList, Shown, Time
 from eigenwatch.messages import Verdict
 from eigenwatch.storage.database import Connection
@@ -33,10 +34,15 @@ class VisitView(Shown):
     authority: Authority
     model: int
     revision: int
+    version: str
+    """It changes with the name, and when an operator first rules on it."""
     box: BoxList
     has_picture: bool
 
 
 def shown_visits(connection: Connection, visits: Sequence[StoredVisit]) -> list[VisitView]:
     names = names_of(connection, {visit.nearest for visit in visits if visit.nearest})
-    return [VisitView(**vars(visit), nearest_name=names.get(visit.nearest or "")) for visit in visits]
+    return [
+        VisitView(**vars(visit), version=visit_version(visit), nearest_name=names.get(visit.nearest or ""))
+        for visit in visits
+    ]

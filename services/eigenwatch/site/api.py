@@ -15,12 +15,14 @@ from eigenwatch.actions.cameras import add_camera, change_camera, remove_camera
 from eigenwatch.actions.enrolment import Enrolment, Submission
 from eigenwatch.actions.export import export_person, export_visits
 from eigenwatch.actions.forgetting import finish_erasures, forget, forget_overdue
-from eigenwatch.actions.people import merge, remove_sample, rename, set_consent
+from eigenwatch.actions.people import merge, rename, set_consent
 from eigenwatch.actions.reencoding import reencode
 from eigenwatch.actions.rejudging import rejudge
 from eigenwatch.actions.retraining import Retrained, run_retrain
 from eigenwatch.actions.rollback import roll_back
+from eigenwatch.actions.samples import move_samples, remove_sample
 from eigenwatch.actions.schedule import is_retrain_owed
+from eigenwatch.actions.undo import RecentChange, recent_changes, undo
 from eigenwatch.common.corpus_folder import is_corpus
 from eigenwatch.common.errors import EigenwatchError, InputError, NotFoundError, UnavailableError
 from eigenwatch.common.names import clean_name
@@ -213,6 +215,11 @@ class Site:
         remove_sample(self._context, self.person(name).id, sample)
         rejudge(self._context)
 
+    def move_samples(self, name: str, *samples: str, to: str) -> None:
+        """Gives them, with their visits, to another person, who is enrolled if new."""
+        move_samples(self._context, self.person(name).id, samples, name=to)
+        rejudge(self._context)
+
     def rename(self, name: str, new_name: str) -> None:
         rename(self._context, self.person(name).id, new_name)
 
@@ -270,6 +277,16 @@ class Site:
         """Says that they are not faces, and erases them."""
         corrections.dismiss(self._context, visits)
         rejudge(self._context)
+
+    def changes(self, limit: int = 100) -> list[RecentChange]:
+        """Recent answers and changes to people, newest first."""
+        return recent_changes(self._context, limit)
+
+    def undo(self, change: int | None = None) -> str:
+        """Reverses the change with this id, by default the latest that still stands. Returns its summary."""
+        summary = undo(self._context, change)
+        rejudge(self._context)
+        return summary
 
     def cameras(self) -> list[Camera]:
         self.resources.seed_cameras()

@@ -65,6 +65,9 @@ class Buffer(Protocol):
     def entries(self) -> Iterator[BufferEntry]:
         """Oldest first."""
 
+    def find(self, ids: Iterable[str]) -> Iterator[BufferEntry]:
+        """Those that it has."""
+
     def crop(self, id: str) -> bytes | None: ...
 
     def slots(self) -> list[Slot]:

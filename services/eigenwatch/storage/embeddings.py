@@ -35,10 +35,10 @@ def delete_embeddings_not_by(connection: Connection, encoder: str) -> None:
     connection.execute(embeddings.delete().where(embeddings.c.encoder != encoder))
 
 
-def embeddings_of(connection: Connection, encoder: str, visits: Iterable[str]) -> list[Embedding]:
-    query = select(embeddings.c.embedding).where(embeddings.c.encoder == encoder)
-    found = (connection.scalars(query.where(embeddings.c.visit.in_(batch))) for batch in batches(visits))
-    return [unpack(packed, Embedding) for batch in found for packed in batch]
+def embeddings_of(connection: Connection, encoder: str, visits: Iterable[str]) -> dict[str, Embedding]:
+    query = select(*embeddings.c["visit", "embedding"]).where(embeddings.c.encoder == encoder)
+    found = (connection.execute(query.where(embeddings.c.visit.in_(batch))) for batch in batches(visits))
+    return {id: unpack(packed, Embedding) for batch in found for id, packed in batch}
 
 
 def all_embeddings(database: Database, encoder: str) -> Iterator[tuple[str, Embedding]]:

@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, ScalarSelect, func, select
 
@@ -28,6 +28,14 @@ class Person:
     """Enrolled and confirmed samples."""
     learned: int
     last_seen: float | None
+
+
+class PersonRow(NamedTuple):
+    id: str
+    name: str
+    created: float
+    consent: str | None
+    expires: float | None
 
 
 def _count(*origins: str) -> ScalarSelect[int]:
@@ -104,6 +112,18 @@ def ensure_people(connection: Connection, names: Sequence[str]) -> list[str]:
     if rows:
         connection.execute(people.insert(), rows)
     return [ids[key] for key in keys]
+
+
+def person_rows(connection: Connection, ids: Iterable[str]) -> dict[str, PersonRow]:
+    query = select(*people.c[PersonRow._fields])
+    found = (connection.execute(query.where(people.c.id.in_(batch))) for batch in batches(ids))
+    return {row.id: PersonRow(*row) for rows in found for row in rows}
+
+
+def save_person_row(connection: Connection, row: PersonRow) -> None:
+    values = row._asdict() | {"name_key": name_key(row.name)}
+    if not connection.execute(people.update().where(people.c.id == row.id).values(values)).rowcount:
+        connection.execute(people.insert(), values)
 
 
 def rename_person(connection: Connection, id: str, name: str) -> None:

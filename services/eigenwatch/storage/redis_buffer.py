@@ -28,7 +28,10 @@ class RedisBuffer(Buffer):
 
     def entries(self) -> Iterator[BufferEntry]:
         ids = self._server.ask(methodcaller("zrange", self._order, 0, -1))
-        for batch in batches(id.decode() for id in ids):
+        yield from self.find(id.decode() for id in ids)
+
+    def find(self, ids: Iterable[str]) -> Iterator[BufferEntry]:
+        for batch in batches(ids):
             found = self._server.ask(methodcaller("mget", [self._entry(id) for id in batch]))
             yield from (unpack(packed, BufferEntry) for packed in found if packed)
 

@@ -6,7 +6,17 @@ from sqlalchemy import Column, func, select
 
 from eigenwatch.settings.learning import Keep
 from eigenwatch.storage.database import ROW_BYTES, Database
-from eigenwatch.storage.tables import audit, crops, eigenspaces, models, outbox, refusals, visits
+from eigenwatch.storage.tables import (
+    audit,
+    changes,
+    crops,
+    dismissed_visits,
+    eigenspaces,
+    models,
+    outbox,
+    refusals,
+    visits,
+)
 
 HOUR, DAY = 3600, 86400
 OUTBOX_SECONDS = 3 * DAY
@@ -19,6 +29,7 @@ def enforce_retention(database: Database, keep: Keep, now: float) -> None:
     _delete(database, crops.c.visit, crops.c.named.is_(False), crops.c.stored < now - keep.unknown_hours * HOUR)
     if not keep.unknown_people:
         _delete(database, visits.c.id, visits.c.person.is_(None))
+    _expire_changes(database, keep, now)
     _shrink_visits(database, keep.visit_megabytes * 1e6)
     recorded = now - keep.audit_days * DAY
     _delete(database, outbox.c.id, outbox.c.at < now - min(OUTBOX_SECONDS, keep.visit_days * DAY))
@@ -28,6 +39,22 @@ def enforce_retention(database: Database, keep: Keep, now: float) -> None:
     _delete(database, models.c.version, models.c.created < recorded, *replaced)
     for log in (outbox, audit, refusals):
         _delete(database, log.c.id, log.c.id <= select(func.max(log.c.id) - MOST_LOG_ROWS).scalar_subquery())
+
+
+def _expire_changes(database: Database, keep: Keep, now: float) -> None:
+    """What Undo keeps lasts no longer than an unknown face, and a visit no longer than if it had stayed."""
+    faces_from, visits_from = now - keep.unknown_hours * HOUR, now - keep.visit_days * DAY
+    visit = dismissed_visits.c
+    _delete(database, changes.c.id, changes.c.at < max(faces_from, visits_from))
+    _delete(database, visit.id, visit.stored < visits_from)
+    if not keep.unknown_people:
+        _delete(database, visit.id, ~visit.named)
+    expired = ~visit.named, visit.stored < faces_from, visit.picture.is_not(None)
+    with database.read() as connection:
+        is_due = connection.scalar(select(visit.id).where(*expired).limit(1))
+    if is_due:
+        with database.write() as connection:
+            connection.execute(dismissed_visits.update().where(*expired).values(picture=None))
 
 
 def _shrink_visits(database: Database, most_bytes: float) -> None:

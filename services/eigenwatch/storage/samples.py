@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
 from sqlalchemy import Connection, bindparam, select
 
 from eigenwatch.common.codec import pack, unpack
@@ -30,6 +31,20 @@ class SampleInfo:
 class StoredSample(SampleInfo):
     person: str
     embedding: Embedding
+    crop: bytes
+    portrait: bytes | None
+
+
+class SampleRow(msgspec.Struct, frozen=True):
+    """As it is stored, to be put back later."""
+
+    person: str
+    id: str
+    origin: Origin
+    active: bool
+    created: float
+    file: str | None
+    embedding: bytes
     crop: bytes
     portrait: bytes | None
 
@@ -94,6 +109,27 @@ def stored_samples(connection: Connection, person: str | None = None) -> list[St
     ]
 
 
+def sample_rows(connection: Connection, ids: Iterable[str]) -> list[SampleRow]:
+    """Everybody's samples of these faces."""
+    found = (connection.execute(select(samples).where(samples.c.id.in_(batch))) for batch in batches(ids))
+    return [SampleRow(*row) for rows in found for row in rows]
+
+
+def insert_sample_rows(connection: Connection, rows: Iterable[SampleRow]) -> None:
+    if values := [msgspec.structs.asdict(row) for row in rows]:
+        connection.execute(samples.insert(), values)
+
+
+def rejected_embeddings(connection: Connection, people: Iterable[str]) -> dict[str, dict[str, Embedding]]:
+    """For those of the people who have any, the faces that are not theirs, by id."""
+    query = select(*samples.c["person", "id", "embedding"]).where(samples.c.origin == "rejected")
+    found: dict[str, dict[str, Embedding]] = {}
+    for batch in batches(people):
+        for person, id, embedding in connection.execute(query.where(samples.c.person.in_(batch))):
+            found.setdefault(person, {})[id] = unpack(embedding, Embedding)
+    return found
+
+
 def sample_origins(connection: Connection, person: str) -> dict[str, Origin]:
     """By id, in use or not."""
     return dict(connection.execute(select(*samples.c["id", "origin"]).where(samples.c.person == person)).all())
@@ -110,6 +146,7 @@ def delete_samples(
     *,
     person: str | None = None,
     origins: Iterable[Origin] = (),
+    since: float | None = None,
 ) -> int:
     """Those that meet every condition given. Returns how many."""
     query = samples.delete()
@@ -117,6 +154,8 @@ def delete_samples(
         query = query.where(samples.c.person == person)
     if origins:
         query = query.where(samples.c.origin.in_(origins))
+    if since is not None:
+        query = query.where(samples.c.created >= since)
     queries = [query] if ids is None else [query.where(samples.c.id.in_(batch)) for batch in batches(ids)]
     return sum(connection.execute(each).rowcount for each in queries)
 

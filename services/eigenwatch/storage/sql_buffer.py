@@ -29,6 +29,12 @@ class SqlBuffer(Buffer):
             for packed in connection.scalars(select(buffer.c.entry).order_by(buffer.c.stored, buffer.c.id)):
                 yield unpack(packed, BufferEntry)
 
+    def find(self, ids: Iterable[str]) -> Iterator[BufferEntry]:
+        for batch in batches(ids):
+            with self._database.read() as connection:
+                found = connection.scalars(select(buffer.c.entry).where(buffer.c.id.in_(batch))).all()
+            yield from (unpack(packed, BufferEntry) for packed in found)
+
     def crop(self, id: str) -> bytes | None:
         with self._database.read() as connection:
             crop: bytes | None = connection.scalar(select(buffer.c.crop).where(buffer.c.id == id))

@@ -209,8 +209,33 @@ audit = Table(
     Column("detail", Text),
 )
 
+# Operators' recent changes, with what it takes to undo them.
+changes = Table(
+    "changes",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("at", Double),
+    required("actor", Text),
+    required("summary", Text),
+    required("people", JSON),
+    required("faces", JSON),  # the ids of visits and samples
+    Column("reversal", LargeBinary),  # none once it is undone
+    sqlite_autoincrement=True,
+)
 
-_PERSONAL_TEXT = {"people": ("name", "name_key", "consent"), "samples": ("file",)}
+# The visits that a change erased. They age as they would have in `visits` and `crops`.
+dismissed_visits = Table(
+    "dismissed_visits",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("change", Serial, ForeignKey("changes.id", ondelete="CASCADE"), index=True),
+    required("named", Boolean),
+    required("stored", Double),
+    required("visit", LargeBinary),
+    Column("picture", LargeBinary),
+)
+
+_PERSONAL_TEXT = {"people": ("name", "name_key", "consent"), "samples": ("file",), "changes": ("summary",)}
 
 
 def personal_columns(table: Table) -> list[Column[Any]]:

@@ -9,6 +9,9 @@ from sqlalchemy import Connection, select
 from eigenwatch.storage.database import batches
 from eigenwatch.storage.tables import tombstones
 
+NOBODY = ""
+"""The successor of somebody whose enrolment was undone. Their visits stay, without a name."""
+
 
 def bury(
     connection: Connection,
@@ -32,6 +35,11 @@ def buried(connection: Connection, ids: Iterable[str]) -> dict[str, str | None]:
         for batch in batches(ids)
         for id, successor in connection.execute(query.where(tombstones.c.id.in_(batch)))
     }
+
+
+def unbury(connection: Connection, ids: Iterable[str]) -> None:
+    for batch in batches(ids):
+        connection.execute(tombstones.delete().where(tombstones.c.id.in_(batch)))
 
 
 def unfinished(connection: Connection) -> list[str]:

@@ -1,7 +1,7 @@
 """Writing the rows of visits and their pictures. Each change to a visit leaves its event in the outbox."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import msgspec
@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 from eigenwatch.common.codec import pack
 from eigenwatch.common.types import Box
 from eigenwatch.messages import Crop, Verdict
+from eigenwatch.storage.database import batches
 from eigenwatch.storage.outbox import Authority, add_event, add_removals
 from eigenwatch.storage.tables import crops, outbox, visits
 
@@ -60,15 +61,18 @@ def poster_boxes(connection: Connection, camera: str) -> dict[str, Box]:
     return dict(connection.execute(query).all())
 
 
-def save_row(connection: Connection, old: VisitRow | None, new: VisitRow) -> None:
-    values = msgspec.structs.asdict(new) | {"revision": old.revision + 1 if old else 1}
+def save_row(connection: Connection, old: VisitRow | None, new: VisitRow, cause: Authority | None = None) -> None:
+    """`cause` is the event's authority, where that is not the visit's."""
+    values = msgspec.structs.asdict(new) | {"revision": (old or new).revision + 1}
     if old is None:
         connection.execute(visits.insert(), values)
     else:
         connection.execute(_UPDATE, values | {"which": values.pop("id")})
         if bool(old.person) != bool(new.person):
             connection.execute(_UPDATE_CROP, {"which": new.id, "named": bool(new.person)})
-    facts = {key: values[key] for key in ("camera", "person", "verdict", "ended", "authority")}
+    facts = {key: values[key] for key in ("camera", "person", "verdict", "ended")} | {
+        "authority": cause or new.authority
+    }
     add_event(connection, "revision" if old else "arrival", visit=new.id, **facts)
 
 
@@ -78,6 +82,13 @@ def save_crop(connection: Connection, visit: VisitRow, crop: Crop) -> None:
     values["traits"] = pack(crop.traits)
     if not visit.revision or not connection.execute(_UPDATE_CROP, {"which": visit.id, **values}).rowcount:
         connection.execute(crops.insert(), {"visit": visit.id, **values})
+
+
+def repoint(connection: Connection, ids: Iterable[str], person: str, to: str) -> None:
+    """Where these visits refer to one person, they then refer to the other."""
+    for batch in batches(ids):
+        for column in (visits.c.person, visits.c.nearest):
+            connection.execute(visits.update().where(visits.c.id.in_(batch), column == person).values({column: to}))
 
 
 def renew(connection: Connection, id: str) -> None:

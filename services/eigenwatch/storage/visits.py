@@ -118,6 +118,18 @@ def visit_ids_of(connection: Connection, person: str) -> list[str]:
     return list(connection.scalars(select(visits.c.id).where(visits.c.person == person)))
 
 
+def visits_pointing_to(connection: Connection, person: str) -> list[str]:
+    """Those that are named as the person, or closest to them."""
+    closest = connection.scalars(select(visits.c.id).where(visits.c.nearest == person))
+    return list({*visit_ids_of(connection, person), *closest})
+
+
+def named_by_models(connection: Connection, person: str, since_model: int = 0) -> list[str]:
+    """The person's visits on which no operator has ruled, newest first."""
+    theirs = visits.c.person == person, visits.c.authority != "operator", visits.c.model >= since_model
+    return list(connection.scalars(select(visits.c.id).where(*theirs).order_by(visits.c.start.desc())))
+
+
 def namings(connection: Connection, ids: Iterable[str]) -> dict[str, Naming]:
     """Of those that are stored. It reads far less than `visits_by_id`."""
     query = select(*visits.c["id", "person", "authority"])

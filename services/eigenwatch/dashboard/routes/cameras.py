@@ -7,12 +7,13 @@ from fastapi import APIRouter, Response
 from msgspec.structs import asdict
 
 from eigenwatch.actions import cameras as actions
+from eigenwatch.actions.versions import camera_version
 from eigenwatch.common.addresses import redacted
 from eigenwatch.common.errors import NotFoundError
 from eigenwatch.common.names import derived_id
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.callers import Acting, Caller, SiteBackend
-from eigenwatch.dashboard.shapes import JPEG, CacheKey, Given, Page, PolygonLists, Shown, Text, Time, jpeg
+from eigenwatch.dashboard.shapes import JPEG, CacheKey, Given, Page, PolygonLists, Shown, Text, Time, Version, jpeg
 from eigenwatch.settings import Camera
 from eigenwatch.storage import cameras, status
 from eigenwatch.storage.audit import audit_log
@@ -26,6 +27,8 @@ class CameraView(Shown):
     name: str
     editable: bool = False
     """False for a camera that was given to `eigenwatch run` as an argument."""
+    version: str | None = None
+    """Of its settings. Only for admins."""
     url: str | None = None
     """Only for admins, and with `***` for whatever may be secret."""
     substream: str | None = None
@@ -82,15 +85,18 @@ def add_camera(given: NewCamera, backend: SiteBackend, context: Acting) -> Camer
 
 
 @router.patch("/{id}")
-def change_camera(id: str, given: CameraChange, backend: SiteBackend, context: Acting) -> CameraView:
-    actions.change_camera(context, _name_of(backend, id), given.model_dump(exclude_unset=True), allow_files=False)
+def change_camera(
+    id: str, given: CameraChange, backend: SiteBackend, context: Acting, version: Version = None
+) -> CameraView:
+    fields = given.model_dump(exclude_unset=True)
+    actions.change_camera(context, _name_of(backend, id), fields, allow_files=False, version=version)
     return _one(backend, id)
 
 
 @router.delete("/{id}", status_code=204)
-def remove_camera(id: str, backend: SiteBackend, context: Acting) -> None:
+def remove_camera(id: str, backend: SiteBackend, context: Acting, version: Version = None) -> None:
     """Its visits stay."""
-    actions.remove_camera(context, _name_of(backend, id))
+    actions.remove_camera(context, _name_of(backend, id), version)
 
 
 @router.get("/{id}/picture", **JPEG)
@@ -133,7 +139,7 @@ def _settings(camera: Camera, is_admin: bool) -> dict[str, Any]:
     return (
         camera.model_dump(include={"zones", "masks", "rotate", "aspect", "track", "certificate"})
         | {"editable": True}
-        | (addresses if is_admin else {})
+        | (addresses | {"version": camera_version(camera)} if is_admin else {})
     )
 
 

@@ -9,13 +9,30 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from eigenwatch.actions import people
+from eigenwatch.actions import people, samples
 from eigenwatch.actions.export import export_person
 from eigenwatch.actions.forgetting import forget
+from eigenwatch.actions.versions import person_version
 from eigenwatch.common.errors import NotFoundError
 from eigenwatch.common.names import file_name, normal_form
 from eigenwatch.dashboard.callers import FOR_ADMINS, Acting, SiteBackend
-from eigenwatch.dashboard.shapes import JPEG, Given, GivenTime, Id, Limit, Page, Shown, Text, Time, jpeg, page_of
+from eigenwatch.dashboard.shapes import (
+    JPEG,
+    Given,
+    GivenTime,
+    Id,
+    Ids,
+    Limit,
+    Page,
+    Received,
+    Recipient,
+    Shown,
+    Text,
+    Time,
+    Version,
+    jpeg,
+    page_of,
+)
 from eigenwatch.learning.evidence import Origin
 from eigenwatch.storage import people as stored
 from eigenwatch.storage.samples import sample_crop, samples_of
@@ -35,6 +52,8 @@ class PersonView(Shown):
     """Enrolled and confirmed samples."""
     learned: int
     last_seen: Time | None
+    version: str
+    """It changes with their name, consent and number of photos."""
 
 
 class SampleView(Shown):
@@ -50,6 +69,10 @@ class Renaming(Given):
 class Consent(Given):
     consent: Text | None
     expires: GivenTime | None
+
+
+class Move(Recipient):
+    samples: Ids
 
 
 class Merger(Given):
@@ -69,34 +92,38 @@ def list_people(
     """By name."""
     with backend.database.read() as connection:
         found = stored.list_people(connection, limit + 1, after, normal_form(search))
-    return page_of(found, limit, lambda person: person.name)
+    return page_of([_shown(each) for each in found], limit, lambda person: person.name)
 
 
-@router.get("/{id}", response_model=PersonView)
-def get_person(id: str, backend: SiteBackend) -> Any:
+@router.get("/{id}")
+def get_person(id: str, backend: SiteBackend) -> PersonView:
     with backend.database.read() as connection:
-        return stored.get_person(connection, id)
+        return _shown(stored.get_person(connection, id))
+
+
+def _shown(person: stored.Person) -> PersonView:
+    return PersonView(**vars(person), version=person_version(person))
 
 
 @router.patch("/{id}", status_code=204)
-def rename_person(id: str, given: Renaming, context: Acting) -> None:
-    people.rename(context, id, given.name)
+def rename_person(id: str, given: Renaming, context: Acting, version: Version = None) -> None:
+    people.rename(context, id, given.name, version)
 
 
 @router.delete("/{id}", status_code=204)
-def forget_person(id: str, context: Acting) -> None:
+def forget_person(id: str, context: Acting, version: Version = None) -> None:
     """Erases the person from every store. This cannot be undone. After a 503, send it again to finish."""
-    forget(context, id)
+    forget(context, id, version)
 
 
 @router.put("/{id}/consent", status_code=204)
-def set_consent(id: str, given: Consent, context: Acting) -> None:
-    people.set_consent(context, id, given.consent, given.expires.timestamp() if given.expires else None)
+def set_consent(id: str, given: Consent, context: Acting, version: Version = None) -> None:
+    people.set_consent(context, id, given.consent, given.expires.timestamp() if given.expires else None, version)
 
 
 @router.post("/{id}/merge", status_code=204)
-def merge_person(id: str, given: Merger, context: Acting) -> None:
-    people.merge(context, id, given.into, given.consent_of)
+def merge_person(id: str, given: Merger, context: Acting, version: Version = None) -> None:
+    people.merge(context, id, given.into, given.consent_of, version)
 
 
 @router.get(
@@ -148,5 +175,13 @@ def sample_picture(id: str, sample: str, backend: SiteBackend) -> Response:
 
 
 @router.delete("/{id}/samples/{sample}", status_code=204)
-def remove_sample(id: str, sample: str, context: Acting) -> None:
-    people.remove_sample(context, id, sample)
+def remove_sample(id: str, sample: str, context: Acting, version: Version = None) -> None:
+    """The visit that it came from loses the name, until a model gives it again."""
+    samples.remove_sample(context, id, sample, version)
+
+
+@router.post("/{id}/samples/move")
+def move_samples(id: str, given: Move, context: Acting, version: Version = None) -> Received:
+    """Gives samples, and their visits, to another person."""
+    whom = given.model_dump(include={"name", "only_new"})
+    return Received(person=samples.move_samples(context, id, given.samples, to=given.person, version=version, **whom))

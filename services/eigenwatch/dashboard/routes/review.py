@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from eigenwatch.actions.review import review_candidates, suggestion_for
+from eigenwatch.actions.review import questions, review_candidates
 from eigenwatch.dashboard.callers import SiteBackend
 from eigenwatch.dashboard.shapes import Number, Page, Shown
 from eigenwatch.dashboard.visit_view import VisitView, shown_visits
@@ -42,8 +42,8 @@ def list_review(
     faces = defaultdict(list)
     for candidate in candidates:
         faces[leaders.get(candidate.id, candidate.id)].append(candidate)
-    groups = sorted((each for each in faces.values() if each[1:] or each[0].suggestion), key=len, reverse=True)
-    page = [(group, suggestion_for(group)) for group in groups[after : after + limit]]
+    groups = questions(backend.context, faces.values())
+    page = groups[after : after + limit]
     with backend.database.read() as connection:
         stored = visits_by_id(connection, [each.id for group, _ in page for each in group[:MOST_FACES]])
         visits = {visit.id: visit for visit in shown_visits(connection, stored)}

@@ -2,22 +2,38 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import StreamingResponse
-from pydantic import AfterValidator, Field, model_validator
 
 from eigenwatch.actions import corrections, export
+from eigenwatch.actions.suggestions import suggestion_for_visit
 from eigenwatch.common.names import normal_form
 from eigenwatch.common.periods import period
 from eigenwatch.dashboard.callers import Acting, SiteBackend
-from eigenwatch.dashboard.shapes import JPEG, Bound, CacheKey, Given, Id, Limit, Page, Shown, Text, jpeg, page_of
+from eigenwatch.dashboard.shapes import (
+    JPEG,
+    Bound,
+    CacheKey,
+    Given,
+    Id,
+    Ids,
+    Limit,
+    Page,
+    Received,
+    Recipient,
+    Shown,
+    Text,
+    jpeg,
+    page_of,
+)
 from eigenwatch.dashboard.visit_view import VisitView, shown_visits
 from eigenwatch.messages import Verdict
 from eigenwatch.storage import visits
 from eigenwatch.storage.cameras import camera_names
+from eigenwatch.storage.people import names_of
 from eigenwatch.storage.visits import VisitFilter
 
 router = APIRouter(prefix="/api/visits", tags=["visits"])
@@ -26,7 +42,9 @@ Zone = Annotated[ZoneInfo | None, Query(description="The times' zone, such as Eu
 
 
 class Visits(Given):
-    visits: Annotated[list[Id], Field(min_length=1, max_length=100), AfterValidator(lambda ids: [*dict.fromkeys(ids)])]
+    visits: Ids
+    versions: dict[Id, Id] = {}
+    """By visit, the `version` that you last read. Any other by now gets 412."""
 
 
 class Rejection(Visits):
@@ -34,20 +52,13 @@ class Rejection(Visits):
     """By default whoever each visit was named as, or was closest to."""
 
 
-class Confirmation(Visits):
-    person: Id | None = None
-    name: Text | None = None
-    """Instead of `person`. Somebody new is enrolled from these visits."""
-
-    @model_validator(mode="after")
-    def _one_way(self) -> Self:
-        if (self.person is None) == (self.name is None):
-            raise ValueError("give either person or name")
-        return self
+class Confirmation(Visits, Recipient):
+    pass
 
 
-class Confirmed(Shown):
-    person: str
+class Suggestion(Shown):
+    person: str | None
+    name: str | None
 
 
 async def _filter(
@@ -95,27 +106,37 @@ def list_visited_cameras(backend: SiteBackend) -> Any:
 
 
 @router.post("/confirm")
-def confirm_visits(given: Confirmation, context: Acting) -> Confirmed:
+def confirm_visits(given: Confirmation, context: Acting) -> Received:
     """Says who these visits are. Their faces become that person's samples."""
-    return Confirmed(person=corrections.confirm(context, given.visits, person=given.person, name=given.name))
+    return Received(person=corrections.confirm(context, given.visits, **given.model_dump(exclude={"visits"})))
 
 
 @router.post("/reject", status_code=204)
 def reject_visits(given: Rejection, context: Acting) -> None:
     """Says that these visits are not this person."""
-    corrections.reject(context, given.visits, given.person)
+    corrections.reject(context, given.visits, given.person, given.versions)
 
 
 @router.post("/dismiss", status_code=204)
 def dismiss_visits(given: Visits, context: Acting) -> None:
     """Says that these visits are not faces, and erases them."""
-    corrections.dismiss(context, given.visits)
+    corrections.dismiss(context, given.visits, given.versions)
 
 
 @router.get("/{id}")
 def get_visit(id: str, backend: SiteBackend) -> VisitView:
     with backend.database.read() as connection:
         return shown_visits(connection, [visits.get_visit(connection, id)])[0]
+
+
+@router.get("/{id}/suggestion")
+def get_suggestion(id: str, backend: SiteBackend) -> Suggestion:
+    """Whom it is named as, or may well be. It is never a name that an operator has refused for that face."""
+    with backend.database.read() as connection:
+        visit = visits.get_visit(connection, id)
+        name = visit.name or names_of(connection, filter(None, [visit.nearest])).get(visit.nearest or "")
+    person = suggestion_for_visit(backend.context, visit)
+    return Suggestion(person=person, name=person and name)
 
 
 @router.get("/{id}/picture", **JPEG)

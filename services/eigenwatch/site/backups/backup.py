@@ -11,6 +11,7 @@ from eigenwatch.common.errors import InputError, UnavailableError
 from eigenwatch.settings import SETTINGS_FILE
 from eigenwatch.site.adapters.embedded import DATABASE_FILE
 from eigenwatch.site.resources import Resources
+from eigenwatch.storage import changes
 from eigenwatch.storage.audit import log_action
 from eigenwatch.storage.backup_file import MEMBERS, Manifest, write_backup
 from eigenwatch.storage.buffer import Buffer
@@ -45,7 +46,8 @@ def back_up(resources: Resources, target: Path, *, overwrite: bool = False) -> C
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name[:50]}-") as folder:
         with contextlib.closing(open_sqlite(file := Path(folder, DATABASE_FILE))) as copy:
             with resources.database.read() as source, copy.write() as connection:
-                replace_rows(source, connection, tables_of(connection).keys() - {"leases"})
+                # What is kept for Undo has been erased or removed, and must not live on in a backup.
+                replace_rows(source, connection, tables_of(connection).keys() - {"leases"}, emptied=changes.TABLES)
             if resources.settings.cluster:
                 copy_buffer(resources.context.buffer, SqlBuffer(copy))
             contents = Contents.of(copy)

@@ -5,6 +5,7 @@ import { h, prose, show } from "./dom.js";
 import { moment } from "./format.js";
 import { accessPage } from "./pages/access.js";
 import { auditPage } from "./pages/audit.js";
+import { changesPage } from "./pages/changes.js";
 import { healthPage } from "./pages/health.js";
 import { livePage } from "./pages/live.js";
 import { modelsPage } from "./pages/models.js";
@@ -13,6 +14,7 @@ import { personPage } from "./pages/person.js";
 import { reviewPage } from "./pages/review.js";
 import { visitsPage } from "./pages/visits.js";
 import { button, empty } from "./parts/basics.js";
+import { closeDialogs } from "./parts/dialog.js";
 import { loadSession, session } from "./session.js";
 import { reconnect } from "./stream.js";
 
@@ -24,6 +26,7 @@ const PAGES = new Map([
   ["review", reviewPage],
   ["models", modelsPage],
   ["health", healthPage],
+  ["changes", changesPage],
   ["audit", auditPage],
   ["access", accessPage],
 ]);
@@ -81,7 +84,7 @@ function showSession() {
   const notice = document.getElementById("notice");
   show(notice, prose(session.notice ?? ""));
   notice.hidden = !session.notice;
-  document.querySelector("[data-admin]").hidden = !session.isAdmin;
+  for (const link of document.querySelectorAll("[data-admin]")) link.hidden = !session.isAdmin;
 }
 
 connection.addEventListener("lost", () => (offline.hidden = false));
@@ -92,6 +95,11 @@ connection.addEventListener("back", () => {
 });
 // After midnight, a time needs its date.
 setInterval(() => document.querySelectorAll("time").forEach((time) => show(time, moment(time.dateTime))), 30_000);
+// What is shown is out of date: a change was refused as stale, or one was undone.
+addEventListener("moved-on", () => {
+  closeDialogs();
+  open({ isReload: true });
+});
 addEventListener("signed-out", () => location.replace(`sign-in${location.hash}`));
 addEventListener("hashchange", () => open());
 document.querySelector(".skip").addEventListener("click", () => main.focus());

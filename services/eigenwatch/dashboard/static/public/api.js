@@ -33,15 +33,20 @@ async function call(method, url, body) {
   };
   const response = await fetch(url, { method, signal, ...options }).catch(unanswered);
   const answer = await response.json().catch((error) => (error instanceof SyntaxError ? null : unanswered()));
-  if (response.ok) return answer;
+  const change = response.headers.get("Eigenwatch-Change"); // the id by which it can be undone
+  if (response.ok) return change ? { ...answer, change } : answer;
+  if (method !== "GET" && [404, 412].includes(response.status)) dispatchEvent(new Event("moved-on"));
   if (response.status === 401) dispatchEvent(new Event("signed-out"));
   throw new ApiError(response.status, answer?.detail ?? `the server answered ${response.status}`);
 }
 
+/** The query with which a change says what was on screen. If that has moved on, the change is refused. */
+export const asSeen = ({ version }) => ({ version });
+
 export const api = {
   get: (path, query) => call("GET", address(path, query)),
-  post: (path, body) => call("POST", address(path), body),
-  put: (path, body) => call("PUT", address(path), body),
-  patch: (path, body) => call("PATCH", address(path), body),
+  post: (path, body, query) => call("POST", address(path, query), body),
+  put: (path, body, query) => call("PUT", address(path, query), body),
+  patch: (path, body, query) => call("PATCH", address(path, query), body),
   delete: (path, query) => call("DELETE", address(path, query)),
 };

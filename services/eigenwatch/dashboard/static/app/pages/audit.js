@@ -7,8 +7,9 @@ import { moreButton } from "../parts/paging.js";
 
 const COLUMNS = ["When", "Who", "Action", "Subject", "Detail"];
 const ACTIONS = [
-  ["enrol", "rename", "merge", "consent", "remove sample", "export", "forget"],
-  ["confirm", "reject", "dismiss", "retrain", "rollback", "change weights", "save camera", "remove camera"],
+  ["enrol", "rename", "merge", "consent", "remove sample", "move samples", "export", "forget"],
+  ["confirm", "reject", "dismiss", "undo"],
+  ["retrain", "rollback", "change weights", "save camera", "remove camera"],
   ["add user", "set role", "set password", "unlock", "remove user", "add token", "remove token", "backup", "restore"],
 ].flat();
 

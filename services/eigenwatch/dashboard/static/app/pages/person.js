@@ -1,11 +1,13 @@
-import { address, api } from "../../public/api.js";
+import { address, api, asSeen } from "../../public/api.js";
 import { h, show } from "../dom.js";
-import { ago, day, localInput, moment } from "../format.js";
+import { ago, count, day, localInput, moment } from "../format.js";
 import { actions, button, chip, facts, field, heading, link, section, select, toast } from "../parts/basics.js";
 import { ask, confirmThat } from "../parts/dialog.js";
 import { enrol } from "../parts/enrol.js";
-import { personFace, sampleFace } from "../parts/face.js";
+import { personFace, pick, picked, sampleFace } from "../parts/face.js";
 import { allPeople } from "../parts/paging.js";
+import { report } from "../parts/undo.js";
+import { askWhose } from "../parts/who.js";
 import { session } from "../session.js";
 
 export async function personPage({ id, reload }) {
@@ -21,6 +23,7 @@ export async function personPage({ id, reload }) {
     );
     return h("div.card.padded", {}, section(title, chip(found.length), h("small", {}, about), faces));
   };
+  const theirs = items.filter((sample) => sample.origin !== "rejected");
   const seen = person.last_seen ? `Last seen ${ago(person.last_seen)}` : "Not seen yet";
   const privacy = facts([
     ["Consent", person.consent ?? "None recorded"],
@@ -37,6 +40,7 @@ export async function personPage({ id, reload }) {
         link("Visits", `#/visits?person=${id}`),
         change("Rename", rename),
         change("Merge", merge),
+        theirs.length > 0 && change("Move samples", () => moveSamples(person, theirs)),
         change("Add photos", enrol, ".primary"),
       ),
     ),
@@ -77,9 +81,13 @@ export async function personPage({ id, reload }) {
 }
 
 function sampleTile(person, sample, tone, reload) {
+  const isLastPhoto = person.photos === 1 && ["enrolled", "confirmed"].includes(sample.origin);
+  const consequence = isLastPhoto
+    ? `This is their last photo. Without it ${person.name} will no longer be recognised.`
+    : `It will no longer count for or against ${person.name}.`;
   const remove = () =>
-    confirmThat("Remove this sample?", `It will no longer count for or against ${person.name}.`, "Remove", () =>
-      api.delete(`people/${person.id}/samples/${sample.id}`),
+    confirmThat("Remove this sample?", consequence, "Remove", () =>
+      report(api.delete(`people/${person.id}/samples/${sample.id}`, asSeen(person)), "Sample removed."),
     );
   const label = `Remove the ${sample.origin} sample from ${moment(sample.created)}`;
   return h(
@@ -90,12 +98,34 @@ function sampleTile(person, sample, tone, reload) {
   );
 }
 
+function moveSamples(person, samples) {
+  const picks = samples.map((sample) =>
+    pick({ "aria-label": `The ${sample.origin} sample from ${moment(sample.created)}` }, false, [
+      sampleFace(person.id, sample.id, "named"),
+    ]),
+  );
+  return askWhose({
+    title: `Which of these are not ${person.name}?`,
+    faces: [
+      h("p.soft", {}, "Select the faces of one other person, and say who it is. Their visits move too."),
+      h("div.faces.choosing", {}, picks),
+    ],
+    except: person.id,
+    submit: "Move",
+    action: (who, name) => {
+      const ids = picked(samples, picks).map(({ id }) => id);
+      const call = api.post(`people/${person.id}/samples/move`, { samples: ids, ...who }, asSeen(person));
+      return report(call, `${count(ids.length, "sample")} moved to ${name}.`);
+    },
+  });
+}
+
 const rename = (person) =>
   ask({
     title: "Rename",
     body: field("Name", { name: "name", value: person.name, required: true, maxlength: 100 }),
     submit: "Save",
-    action: ({ name }) => api.patch(`people/${person.id}`, { name }),
+    action: ({ name }) => report(api.patch(`people/${person.id}`, { name }, asSeen(person)), "Renamed."),
   });
 
 const terms = ({ name, consent, expires }) =>
@@ -128,11 +158,11 @@ async function merge(person) {
     body: [
       choice,
       consents,
-      h("p.soft", {}, "Their samples and visits move to that person, whose name stays. This cannot be undone."),
+      h("p.soft", {}, "Their samples and visits move to that person, whose name stays."),
     ],
     submit: "Merge",
     action: async (values) => {
-      await api.post(`people/${person.id}/merge`, values);
+      await report(api.post(`people/${person.id}/merge`, values, asSeen(person)), `${person.name} is merged.`);
       location.replace(`#/people/${values.into}`);
     },
   });
@@ -156,7 +186,10 @@ function editConsent(person) {
       ),
     ],
     submit: "Save",
-    action: ({ consent, expires }) => api.put(`people/${person.id}/consent`, { consent, expires: expiry(expires) }),
+    action: ({ consent, expires }) => {
+      const call = api.put(`people/${person.id}/consent`, { consent, expires: expiry(expires) }, asSeen(person));
+      return report(call, "Consent saved.");
+    },
   });
 }
 
@@ -166,7 +199,7 @@ const forget = (person) =>
     "Their photos, samples and visits are erased, with unnamed faces that look like them and the models that learned from them. This cannot be undone.",
     "Forget for good",
     async () => {
-      await api.delete(`people/${person.id}`);
+      await api.delete(`people/${person.id}`, asSeen(person));
       toast("They have been forgotten.");
       location.replace("#/people");
     },

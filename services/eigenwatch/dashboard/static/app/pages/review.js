@@ -2,7 +2,7 @@ import { api } from "../../public/api.js";
 import { every, h, show } from "../dom.js";
 import { ago, count, moment } from "../format.js";
 import { actions, button, empty, heading, link, section } from "../parts/basics.js";
-import { personFace, visitFace } from "../parts/face.js";
+import { personFace, pick, picked, visitFace } from "../parts/face.js";
 import { sayNo, sayNotAFace, sayWho, sayYes } from "../parts/verdicts.js";
 import { session } from "../session.js";
 
@@ -10,9 +10,9 @@ const UP_NEXT = 6;
 const FEW = 3;
 const question = (group) => (group.person ? `Is this ${group.name}?` : "Who is this?");
 
-export async function reviewPage({ signal }) {
+export async function reviewPage({ query, signal }) {
   const [lead, desk] = [h("span"), h("div.desk", { tabindex: "-1", "aria-live": "polite" })];
-  let [position, isWaiting] = [0, true];
+  let [position, isWaiting] = [Number(query.skipped) || 0, true];
 
   async function load() {
     const queue = await api.get("review", { limit: UP_NEXT + 1, after: position });
@@ -45,6 +45,8 @@ export async function reviewPage({ signal }) {
 
   async function moveBy(steps) {
     position += steps;
+    // An undone answer's question then returns in its place.
+    if (!signal.aborted) history.replaceState(null, "", position ? `#/review?skipped=${position}` : "#/review");
     await load();
     if (desk.getBoundingClientRect().top < 0) scrollTo(0, 0);
     if (desk.isConnected && !desk.contains(document.activeElement)) desk.focus({ preventScroll: true });
@@ -61,7 +63,7 @@ export async function reviewPage({ signal }) {
         document.querySelector("dialog, .desk [aria-busy]")
       )
         return;
-      const chosen = [...desk.querySelectorAll("[aria-keyshortcuts]")].find(
+      const chosen = [...document.querySelectorAll("[aria-keyshortcuts]")].find(
         (each) => each.ariaKeyShortcuts === event.key.toUpperCase(),
       );
       if (chosen) event.preventDefault();
@@ -76,20 +78,13 @@ export async function reviewPage({ signal }) {
   }
   await load();
   every(signal, 3, async () => isWaiting && load()); // a question never changes while it is being answered
-  return [heading("Review", lead), desk];
+  return [heading("Review", lead, session.isAdmin && link("Recent changes", "#/changes")), desk];
 }
 
 function groupCard(group, answered, skip) {
-  const picks = group.visits.map((visit) => {
-    const onclick = () => (pick.ariaPressed = String(pick.ariaPressed !== "true"));
-    const pick = h(
-      "button.pick",
-      { type: "button", "aria-pressed": "true", disabled: !session.isAdmin, onclick },
-      visitFace(visit),
-      h("small", {}, moment(visit.start)),
-    );
-    return pick;
-  });
+  const picks = group.visits.map((visit) =>
+    pick({ disabled: !session.isAdmin }, true, [visitFace(visit), h("small", {}, moment(visit.start))]),
+  );
   const keyed = (key, label, action, look) =>
     button([label, h("kbd", { "aria-hidden": "true" }, key)], action, look, { "aria-keyshortcuts": key });
   const answer = (key, label, give, look) =>
@@ -97,9 +92,7 @@ function groupCard(group, answered, skip) {
       key,
       label,
       async () => {
-        const visits = group.visits.filter((_, index) => picks[index].ariaPressed === "true");
-        if (!visits.length) throw new Error("Choose at least one face.");
-        if (await give(visits, group.person, group.name)) await answered();
+        if (await give(picked(group.visits, picks), group.person, group.name)) await answered();
       },
       look,
     );

@@ -1,6 +1,6 @@
 // Adding a camera, and changing or removing one.
 
-import { api } from "../../public/api.js";
+import { api, asSeen } from "../../public/api.js";
 import { actions, button, field } from "./basics.js";
 import { ask, confirmThat } from "./dialog.js";
 
@@ -40,7 +40,7 @@ export const addCamera = () =>
 export function editCamera(camera) {
   const remove = () =>
     confirmThat(`Remove ${camera.name}?`, "It stops being watched. Its visits stay.", "Remove", () =>
-      api.delete(`cameras/${camera.id}`),
+      api.delete(`cameras/${camera.id}`, asSeen(camera)),
     );
   return ask({
     title: camera.name,
@@ -49,6 +49,7 @@ export function editCamera(camera) {
       actions(button("Remove camera", async () => (await remove()) && finish(), ".small.danger")),
     ],
     submit: "Save",
-    action: ({ url, substream }) => api.patch(`cameras/${camera.id}`, { url, substream: substream.trim() || null }),
+    action: ({ url, substream }) =>
+      api.patch(`cameras/${camera.id}`, { url, substream: substream.trim() || null }, asSeen(camera)),
   });
 }

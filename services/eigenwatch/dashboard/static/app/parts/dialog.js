@@ -61,4 +61,5 @@ export const confirmThat = (title, consequence, submit, action) =>
   ask({ title, body: h("p", {}, consequence), submit, action, isDangerous: true });
 
 // The uppermost goes first, since the one below is busy until it has.
-addEventListener("popstate", () => uppermostFirst().forEach((each) => each.close()));
+export const closeDialogs = () => uppermostFirst().forEach((each) => each.close());
+addEventListener("popstate", closeDialogs);

@@ -87,6 +87,7 @@ async function enrolAll({ id, name }, photos, progress) {
       result.taken += status === "taken";
       if (warning || status !== "taken") result.notes.push(`${photo.name}: ${sentence(warning || status)}.`);
     } catch (error) {
+      if (error.status === 404) throw new Error(`${name} is no longer enrolled, so no photo was added.`);
       const isNamed = error.message.toLowerCase().startsWith(photo.name.toLowerCase());
       result.notes.push(isNamed ? error.message : `${photo.name}: ${error.message}`);
     }

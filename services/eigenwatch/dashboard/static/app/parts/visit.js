@@ -1,10 +1,11 @@
 // One visit: its card, and the dialog in which it is corrected.
 
+import { api } from "../../public/api.js";
 import { h } from "../dom.js";
 import { moment, sentence } from "../format.js";
 import { session } from "../session.js";
-import { actions, button, chip, facts, when } from "./basics.js";
-import { ask, confirmThat } from "./dialog.js";
+import { actions, button, chip, facts, when, whileBusy } from "./basics.js";
+import { ask } from "./dialog.js";
 import { visitFace, visitPicture } from "./face.js";
 import { sayNo, sayNotAFace, sayWho, sayYes } from "./verdicts.js";
 
@@ -36,7 +37,7 @@ export function visitCard(first) {
   const frame = visitFace(first);
   const card = h(
     "button.card.visit",
-    { type: "button", "data-id": first.id, onclick: () => openVisit(card.visit) },
+    { type: "button", "data-id": first.id, onclick: () => whileBusy(card, () => openVisit(card.visit)) },
     frame,
     summary(first),
   );
@@ -50,38 +51,30 @@ export function visitCard(first) {
   return card;
 }
 
-function openVisit(visit) {
+async function openVisit(visit) {
+  const likely = visit.person || !visit.nearest ? visit : await api.get(`visits/${visit.id}/suggestion`);
   const seconds = (new Date(visit.end) - new Date(visit.start)) / 1000;
   const details = facts([
     ["Why", [sentence(visit.reason), gauge(visit)]],
-    visit.nearest_name && [
-      visit.person ? "Person" : "Closest to",
-      h("a", { href: `#/people/${visit.nearest}` }, visit.nearest_name),
-    ],
+    likely.person && [visit.person ? "Person" : "Closest to", h("a", { href: `#/people/${likely.person}` }, likely.name)],
     ["Seen", [h("bdi", {}, visit.camera), `, ${moment(visit.start)}, for ${seconds.toFixed(1)}\u00a0s`]],
     ["Judged by", visit.authority === "operator" ? "An operator" : `Model ${visit.model}`],
   ]);
   const picture = visitFace(visit, "The best picture of the face");
-  return ask({
+  ask({
     title: who(visit),
     closesOnBack: true,
-    body: (finish) => [h("div.closeup", {}, picture, details), session.isAdmin && corrections(visit, finish)],
+    body: (finish) => [h("div.closeup", {}, picture, details), session.isAdmin && corrections(visit, likely, finish)],
   });
 }
 
-function corrections(visit, finish) {
+function corrections(visit, { person, name }, finish) {
   const choice = (label, give, look) => button(label, async () => (await give()) && finish(), look);
-  const erase = () =>
-    confirmThat("Erase this visit?", "It goes for good, with anything that was learned from it.", "Erase", () =>
-      sayNotAFace([visit]),
-    );
-  const about = [[visit], visit.nearest, visit.nearest_name];
-  const isPlausible = visit.nearest_name && (visit.person || visit.score > visit.threshold / 2); // somebody is always nearest
   return actions(
-    isPlausible && choice(`Yes, it is ${visit.nearest_name}`, () => sayYes(...about), ".wraps"),
-    isPlausible && choice("Not this person", () => sayNo(...about)),
+    person && choice(`Yes, it is ${name}`, () => sayYes([visit], person, name), ".wraps"),
+    person && choice("Not this person", () => sayNo([visit], person, name)),
     choice("Name…", () => sayWho([visit])),
-    choice("Not a face", erase, ".danger"),
+    choice("Not a face", () => sayNotAFace([visit]), ".danger"),
   );
 }
 

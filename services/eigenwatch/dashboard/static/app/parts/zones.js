@@ -1,6 +1,6 @@
 // Drawing a camera's zones and masks, by pointer or by keyboard.
 
-import { address, api } from "../../public/api.js";
+import { address, api, asSeen } from "../../public/api.js";
 import { h, prose, show, svg } from "../dom.js";
 import { sentence } from "../format.js";
 import { actions, button } from "./basics.js";
@@ -170,6 +170,9 @@ export function editZones(camera) {
       ),
     ],
     submit: "Save",
-    action: () => api.patch(`cameras/${camera.id}`, { zones: editor.polygons("zone"), masks: editor.polygons("mask") }),
+    action: () => {
+      const shapes = { zones: editor.polygons("zone"), masks: editor.polygons("mask") };
+      return api.patch(`cameras/${camera.id}`, shapes, asSeen(camera));
+    },
   });
 }
