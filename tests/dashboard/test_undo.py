@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.dashboard.browsing import DESKTOP, add_camera, dialog, enter, go, press, screenshot, submit
 from tests.dashboard.served import unknown
+from tests.support.commands import eventually
 
 NARROW = {"width": 390, "height": 800}
 
@@ -36,8 +37,7 @@ def look(page, name):
 
 
 def open_question(page, served):
-    while served.admin.get("/api/review").json()["ungrouped"]:
-        pass
+    eventually(lambda: not served.admin.get("/api/review").json()["ungrouped"])
     enter(page, served, "review")
     expect(page.locator(".question")).to_contain_text("3 visits")
 

@@ -24,6 +24,7 @@ def test_entries_come_back_whole_and_oldest_first_in_another_process(adapters, r
     assert first.embeddings[0].vector.tolist() == list(range(8))
     assert (first.embeddings[0].traits, first.stored) == (TRAITS, now - 5)
     assert (slot.camera, slot.group, slot.stored) == ("hall", "ann", now - 5)
+    assert [each.person for each in buffer.find(["nobody", "c"])] == ["ann"]
     assert (buffer.crop("c"), buffer.crop("nobody")) == (b"crop of c", None)
     assert [buffer.count_since(since) for since in (0, now - 5, now)] == [3, 2, 0]
 

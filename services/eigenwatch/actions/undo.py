@@ -23,7 +23,7 @@ from eigenwatch.storage.changes import DismissedVisit, StoredChange
 from eigenwatch.storage.database import Connection
 from eigenwatch.storage.deliveries import Arrival, announce
 from eigenwatch.storage.samples import delete_samples, insert_sample_rows, sample_origins, sample_rows
-from eigenwatch.storage.visit_rows import repoint, save_crop
+from eigenwatch.storage.visit_rows import load_rows, repoint, save_crop
 from eigenwatch.storage.visits import Naming, named_by_models, namings, visit_crop, visit_ids_of
 
 
@@ -173,11 +173,9 @@ def _unmerge(connection: Connection, merger: Merger, into: str) -> None:
 
 def _restore_judgements(connection: Connection, visits: VisitWriter, reversal: Reversal) -> None:
     """Of the visits that have not expired meanwhile."""
-    ids = _present_ids(connection, reversal.visits_after)
-    stored = namings(connection, filter(None, ids.values()))
-    for row in reversal.visits:
-        if ids[row.id] in stored:
-            visits.put_back(replace(row, id=ids[row.id]))
+    for id, present in _present_ids(connection, reversal.judgements).items():
+        for row in load_rows(connection, [present or id]).values():
+            visits.put_back(replace(row, **reversal.judgements[id]))
 
 
 def _bring_back(connection: Connection, visits: VisitWriter, dismissed: DismissedVisit) -> None:

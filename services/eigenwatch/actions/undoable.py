@@ -2,10 +2,12 @@
 
 import contextlib
 from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 
 from eigenwatch.actions.context import Change
+from eigenwatch.actions.visit_writer import JUDGED
 from eigenwatch.common.codec import pack
 from eigenwatch.common.errors import NotFoundError
 from eigenwatch.storage import changes
@@ -33,7 +35,8 @@ class Reversal(msgspec.Struct, frozen=True, kw_only=True):
 
     people: list[PersonRow]
     samples: list[SampleRow]
-    visits: list[VisitRow]
+    judgements: dict[str, dict[str, Any]]
+    """By visit. Where and when it was seen is not kept here, and so expires with the visit."""
     people_after: dict[str, PersonRow]
     samples_after: set[SampleMark]
     visits_after: dict[str, Naming]
@@ -89,7 +92,7 @@ class Undoable:
         reversal = Reversal(
             people=changed,
             samples=self._samples,
-            visits=[row for id, row in self._visits.items() if id in visits],
+            judgements={id: {key: getattr(self._visits[id], key) for key in JUDGED} for id in visits},
             people_after={row.id: people[row.id] for row in changed if row.id in people},
             samples_after=sample_marks(connection, self._faces),
             visits_after=visits,
