@@ -2,12 +2,14 @@
 
 import contextlib
 import os
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
 from eigenwatch.actions import accounts
 from tests.dashboard.served import PASSWORD
+from tests.support.commands import eventually
 from tests.support.servers import program
 
 DESKTOP, PHONE = {"width": 1360, "height": 860}, {"width": 360, "height": 760}
@@ -31,6 +33,13 @@ def enter(page, served, path="live", role="admin"):
     page.get_by_label("Password").fill(PASSWORD)
     page.keyboard.press("Enter")
     expect(page.get_by_role("navigation", name="Pages")).to_be_visible()
+
+
+def become_admin(page, running):
+    """Follows the link that a new site prints."""
+    page.goto(eventually(lambda: re.search(r"(http\S+#link=\S+)\n", running.stderr), 180)[1])
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Create admin")
 
 
 def add_camera(served, name):

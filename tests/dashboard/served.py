@@ -1,4 +1,4 @@
-"""A real site with only its dashboard running, so that no camera's address is ever opened."""
+"""A real site with only its dashboard running, so that no camera's address is opened unless a test asks for that."""
 
 import contextlib
 import itertools
@@ -19,6 +19,7 @@ from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
 from eigenwatch.messages import Crop, Visit
 from eigenwatch.site import Site
+from eigenwatch.site.running.camera_opener import CameraOpener
 from eigenwatch.storage.buffer import BufferEntry
 from tests.support.footage import paste
 
@@ -27,14 +28,15 @@ AWKWARD_NAMES = ["<img src=x>", "=1+1", "a/b#+", 'Zoë "Z" O\'Brien 李']
 
 
 class Served:
-    def __init__(self, folder, dashboard=None, **settings):
+    def __init__(self, folder, dashboard=None, opens_cameras=False, **settings):
         self._stack = contextlib.ExitStack()
         self._numbers = itertools.count()
         dashboard = {"port": 0, "requests_per_second": 10_000} | (dashboard or {})
         self.site = self._stack.enter_context(Site(folder, dashboard=dashboard, **settings))
         self.resources, self.context = self.site.resources, self.site.resources.context
         self.resources.stack()
-        self.backend = Backend(self.context, self.resources.status_cache, folder, lambda: None)
+        opener = CameraOpener(self.resources.database) if opens_cameras else None
+        self.backend = Backend(self.context, self.resources.status_cache, folder, lambda: None, open_camera=opener)
         server, self._stop = Server(self.backend), threading.Event()
         self.port = server.port
         self.url = f"http://127.0.0.1:{self.port}"

@@ -1,16 +1,13 @@
 """A newcomer's first hour, in Chromium, against `eigenwatch run` and a live camera."""
 
 import itertools
-import re
 
 from playwright.sync_api import expect
 
 from eigenwatch.demo.cameras import serve_scenes
 from eigenwatch.demo.scene import Scene
 from eigenwatch.vision.photos import read_photo
-from tests.dashboard.browsing import dialog, go, press, screenshot, submit
-from tests.dashboard.served import PASSWORD
-from tests.support.commands import eventually
+from tests.dashboard.browsing import become_admin, dialog, go, press, screenshot, submit
 
 
 def test_sign_in_enrol_see_correct_retrain_and_roll_back(page, neural_cli, photos):
@@ -19,9 +16,7 @@ def test_sign_in_enrol_see_correct_retrain_and_roll_back(page, neural_cli, photo
     scene = Scene((200, 195, 185), lambda: read_photo(next(passing)).pixels, 0)
     neural_cli.variables["EIGENWATCH_RETRAIN__AUTOMATIC"] = "false"
     running = neural_cli.start("run")
-    page.goto(eventually(lambda: re.search(r"(http\S+#link=\S+)\n", running.stderr))[1])
-    page.get_by_label("Password").fill(PASSWORD)
-    press(page, "Create admin")
+    become_admin(page, running)
 
     press(page, "Enrol a person")
     dialog(page).get_by_label("Photos").set_input_files(ann[0])

@@ -10,9 +10,18 @@ from eigenwatch.actions.versions import camera_version, check_version
 from eigenwatch.common.addresses import HIDDEN, is_redacted, redacted
 from eigenwatch.common.errors import InputError, NotFoundError
 from eigenwatch.common.names import clean_name
+from eigenwatch.common.substreams import likely_substream
 from eigenwatch.settings import Camera, checked
 from eigenwatch.settings.camera import check_camera_count
-from eigenwatch.storage.cameras import camera_names, delete_camera, list_cameras, save_camera
+from eigenwatch.storage.camera_names import name_camera
+from eigenwatch.storage.cameras import (
+    camera_keys,
+    cameras_by_key,
+    delete_camera,
+    insert_camera,
+    list_cameras,
+    save_camera,
+)
 from eigenwatch.storage.database import Connection
 
 DEVICE = re.compile(r"webcam:[^/\\]+|(/dev/video)?\d{1,2}")
@@ -20,13 +29,12 @@ DEVICE = re.compile(r"webcam:[^/\\]+|(/dev/video)?\d{1,2}")
 
 def add_camera(context: SiteContext, fields: Mapping[str, Any], *, allow_files: bool) -> Camera:
     """`allow_files` is for callers who may read the server's files anyway, as a dashboard admin may not."""
-    camera = _updated({}, fields, allow_files)
+    camera = updated(None, fields, allow_files=allow_files)
     with context.change() as change:
-        if camera.name in (names := camera_names(change.connection)):
-            raise InputError(f"there is already a camera named {camera.name!r}; change it, or choose another name")
+        _check_unused(change.connection, camera.name)
         if context.settings.cluster is None:
-            check_camera_count(len(names) + 1)
-        save_camera(change.connection, camera)
+            check_camera_count(len(camera_keys(change.connection)) + 1)
+        insert_camera(change.connection, camera)
         change.audit("save camera", camera.name, detail="added")
     return camera
 
@@ -36,10 +44,14 @@ def change_camera(
 ) -> Camera:
     """Whatever is left out stays. So does an address that is given back as it was shown."""
     with context.change() as change:
-        old = _camera_named(change.connection, name, version)
-        camera = _updated(old.model_dump(), {**fields, "name": old.name}, allow_files)
-        save_camera(change.connection, camera)
-        changed = ", ".join(key for key, value in camera if value != getattr(old, key))
+        key, old = stored_camera(change.connection, name, version)
+        camera = updated(old, fields, allow_files=allow_files)
+        changed = ", ".join(field for field, value in camera if value != getattr(old, field))
+        if camera.name != old.name:
+            _check_unused(change.connection, camera.name)
+            name_camera(change.connection, key, camera.name)
+            changed += f"; it was {old.name}"
+        save_camera(change.connection, camera, key)
         change.audit("save camera", camera.name, detail=f"changed {changed or 'nothing'}")
     return camera
 
@@ -47,26 +59,36 @@ def change_camera(
 def remove_camera(context: SiteContext, name: str, version: str | None = None) -> None:
     """Its visits stay."""
     with context.change() as change:
-        camera = _camera_named(change.connection, name, version)
-        delete_camera(change.connection, camera.name)
+        key, camera = stored_camera(change.connection, name, version)
+        delete_camera(change.connection, key)
         change.audit("remove camera", camera.name)
 
 
-def _camera_named(connection: Connection, name: str, version: str | None) -> Camera:
-    for camera in list_cameras(connection):
+def stored_camera(connection: Connection, name: str, version: str | None = None) -> tuple[str, Camera]:
+    """With its key."""
+    for key, camera in cameras_by_key(connection).items():
         if camera.name == clean_name(name):
             check_version(version, camera_version(camera), "this camera")
-            return camera
+            return key, camera
     raise NotFoundError(f"there is no camera named {name!r}")
 
 
-def _updated(old: dict[str, Any], fields: Mapping[str, Any], allow_files: bool) -> Camera:
-    """A stored password is only ever sent to the very address that it was typed with."""
-    changes = dict(fields)
+def _check_unused(connection: Connection, name: str) -> None:
+    if any(camera.name == name for camera in list_cameras(connection)):
+        raise InputError(f"there is already a camera named {name!r}; change it, or choose another name")
+
+
+def updated(camera: Camera | None, fields: Mapping[str, Any], *, allow_files: bool) -> Camera:
+    """A stored password is only ever sent to the address that it was typed with, or to that address's sub-stream."""
+    old, changes = camera.model_dump() if camera else {}, dict(fields)
     for key in ("url", "substream"):
         if not (typed := (changes.get(key) or "").strip()):
             continue
-        if old.get(key) and typed == redacted(old[key]):
+        is_as_shown = old.get(key) and typed == redacted(old[key])
+        guess = key == "substream" and likely_substream((old | changes).get("url", "").strip())
+        if guess and typed == redacted(guess) and ("url" in changes or not is_as_shown):
+            changes[key] = guess
+        elif is_as_shown:
             del changes[key]
         elif is_redacted(typed):
             raise InputError(

@@ -58,7 +58,7 @@ def embed_unnamed_visits(context: SiteContext, limit: int | None = None) -> None
     def encode(id: str) -> dict[str, Embedding]:
         try:
             with context.database.read() as connection:
-                camera, (jpeg, traits) = get_visit(connection, id).camera, visit_crop(connection, id)
+                camera, (jpeg, traits) = get_visit(connection, id).camera_key, visit_crop(connection, id)
         except NotFoundError:  # it has just expired
             return {}
         return {id: embed(context.stack().encoder, Picture(jpeg), traits, camera)}

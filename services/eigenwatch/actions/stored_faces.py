@@ -17,7 +17,7 @@ def encoded_pictures(context: SiteContext, ids: Iterable[str]) -> dict[str, tupl
     with context.database.read() as connection:
         crops = [(each, *visit_crop(connection, each.id)) for each in visits_by_id(connection, ids) if each.has_picture]
     return {
-        visit.id: (embed(context.stack().encoder, Picture(jpeg), traits, visit.camera), jpeg)
+        visit.id: (embed(context.stack().encoder, Picture(jpeg), traits, visit.camera_key), jpeg)
         for visit, jpeg, traits in crops
         if not flaw(traits)
     }

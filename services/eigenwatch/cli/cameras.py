@@ -81,6 +81,14 @@ def _given(**options: str | None) -> dict[str, str | None]:
 
 
 @app.command()
+def rename(name: CameraName, new_name: str, site: SiteOption = None) -> None:
+    """Rename a camera. It keeps its visits, its webhooks and its entities."""
+    with shared.open_site(site) as opened:
+        camera = opened.change_camera(name, name=new_name)
+    shared.say(f"Renamed {name} to {camera.name}.")
+
+
+@app.command()
 def remove(name: CameraName, site: SiteOption = None) -> None:
     """Remove a camera. Its visits stay."""
     with shared.open_site(site) as opened:

@@ -38,10 +38,22 @@ def run(
     with shared.open_site(site, **_port(port)) as opened:
         opened.resources.stack()
         shared.warn_if_built_in(opened)
-        if not (cameras or opened.settings.cameras or opened.resources.cameras()):
+        stored = [camera.name for camera in opened.cameras()]
+        if cameras:
+            _explain_sources([camera.name for camera in cameras], stored)
+        elif not stored:
             shared.say("There are no cameras yet. Add one in the dashboard, or with `eigenwatch cameras add`.")
         opened.run(cameras, stop=stop, on_visit=LivePrinter(as_json))
+    if not stop.is_set():
+        shared.say("Stopped, since the last file has ended. `eigenwatch run` alone keeps the dashboard open.")
     shared.finish(skipped)
+
+
+def _explain_sources(given: list[str], stored: list[str]) -> None:
+    if loose := [name for name in given if name not in stored]:
+        shared.say(f"Not stored: {', '.join(loose)}. `eigenwatch cameras add NAME URL` keeps one, so it can be edited.")
+    if idle := [name for name in stored if name not in given]:
+        shared.say(f"Not run, since sources were given: {', '.join(idle)}. `eigenwatch run` alone runs stored cameras.")
 
 
 def demo(

@@ -18,6 +18,7 @@ from eigenwatch.dashboard.problems import EXPECTED, Problem, problem_response
 from eigenwatch.dashboard.routes import (
     access,
     audit,
+    camera_trial,
     cameras,
     changes,
     enrolment,
@@ -33,7 +34,21 @@ from eigenwatch.dashboard.routes import (
 STATIC = Path(__file__).with_name("static")
 MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 """Python would take them from Windows' registry, where other programs change them."""
-SUBJECTS = (visits, events, review, changes, people, enrolment, models, cameras, health, audit, session, access)
+SUBJECTS = (
+    visits,
+    events,
+    review,
+    changes,
+    people,
+    enrolment,
+    models,
+    cameras,
+    camera_trial,
+    health,
+    audit,
+    session,
+    access,
+)
 REFUSALS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "The request was refused."},
     503: {"model": Problem, "description": "A store is unavailable. Trying again is safe."},

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from eigenwatch.actions.camera_trial import OpenCamera
 from eigenwatch.actions.context import SiteContext
 from eigenwatch.settings.dashboard import Dashboard
 from eigenwatch.storage.database import Database
@@ -19,6 +20,7 @@ class Backend:
     """What every page should say about the site, if anything."""
     is_waiting: Callable[[], bool] = lambda: False
     """Whether a service in this process is held up by a server or a disk."""
+    open_camera: OpenCamera | None = None
 
     @property
     def database(self) -> Database:

@@ -1,5 +1,6 @@
 """The types that requests and answers share."""
 
+import base64
 import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime
@@ -96,6 +97,10 @@ class Page(Shown, Generic[Item]):
 def page_of(found: Sequence[Any], limit: int, cursor: Callable[[Any], object]) -> dict[str, Any]:
     """`found` has one item more than `limit` if there is another page."""
     return {"items": found[:limit], "next": str(cursor(found[limit - 1])) if len(found) > limit else None}
+
+
+def jpeg_url(data: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(data).decode()}"
 
 
 def jpeg(data: bytes) -> Response:

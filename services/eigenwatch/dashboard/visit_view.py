@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from eigenwatch.actions.versions import visit_version
+from eigenwatch.common.names import derived_id
 from eigenwatch.dashboard.shapes import BoxList, Shown, Time
 from eigenwatch.messages import Verdict
 from eigenwatch.storage.database import Connection
@@ -14,6 +15,8 @@ from eigenwatch.storage.visits import StoredVisit
 class VisitView(Shown):
     id: str
     camera: str
+    """Its name now."""
+    camera_id: str
     start: Time
     end: Time
     ended: bool
@@ -43,6 +46,11 @@ class VisitView(Shown):
 def shown_visits(connection: Connection, visits: Sequence[StoredVisit]) -> list[VisitView]:
     names = names_of(connection, {visit.nearest for visit in visits if visit.nearest})
     return [
-        VisitView(**vars(visit), version=visit_version(visit), nearest_name=names.get(visit.nearest or ""))
+        VisitView(
+            **vars(visit),
+            camera_id=derived_id(visit.camera_key),
+            version=visit_version(visit),
+            nearest_name=names.get(visit.nearest or ""),
+        )
         for visit in visits
     ]

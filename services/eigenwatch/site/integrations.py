@@ -47,7 +47,7 @@ def _probe_webhook(resources: Resources, webhook: Webhook) -> str:
     from eigenwatch.pipeline.notify.posting import Receiver
 
     settings = resources.settings
-    cameras = {camera.name for camera in (*settings.cameras, *resources.cameras())}
+    cameras = {camera.name for camera in (*settings.cameras, *resources.cameras_to_run())}
     with resources.database.read() as connection:
         found = list(mistakes(connection, webhook, cameras, keep_unknown=settings.keep.unknown_people, suggest=True))
     try:

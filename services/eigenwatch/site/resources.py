@@ -16,7 +16,7 @@ from eigenwatch.site.adapters import open_adapters
 from eigenwatch.site.forgetting_outside import forget_outside
 from eigenwatch.site.hub import is_offline
 from eigenwatch.site.weights import BUILT_IN_NOTICE, FALLBACK_NOTICE, Weights
-from eigenwatch.storage.cameras import list_cameras, seed_cameras
+from eigenwatch.storage.cameras import cameras_to_run, list_cameras, seed_cameras
 from eigenwatch.storage.models import current_model, list_models
 from eigenwatch.storage.state import get_state, set_state
 from eigenwatch.storage.status import process_statuses
@@ -114,6 +114,10 @@ class Resources:
     def cameras(self) -> list[Camera]:
         with self.database.read() as connection:
             return list_cameras(connection)
+
+    def cameras_to_run(self) -> list[Camera]:
+        with self.database.read() as connection:
+            return cameras_to_run(connection)
 
     def has_retrain_service(self) -> bool:
         """Whether one is running, in any process."""

@@ -144,7 +144,7 @@ def scratch_database() -> Database:
     """In memory and on one connection, so for one thread at a time."""
     database = _sqlite("sqlite://", poolclass=StaticPool)
     needed = [tables.people, tables.visits, tables.crops, tables.embeddings, tables.outbox, tables.tombstones]
-    tables.metadata.create_all(database.engine, needed, checkfirst=False)
+    tables.metadata.create_all(database.engine, [*needed, tables.camera_names], checkfirst=False)
     return database
 
 

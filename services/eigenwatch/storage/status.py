@@ -61,6 +61,8 @@ class ProcessStatus(msgspec.Struct, frozen=True):
     model: int | None
     latency: float | None
     """Seconds from a frame to its stored verdict, for the slowest 5% of recent ones."""
+    given: list[str] | None = None
+    """If it was started with sources of its own, the cameras that still run from those."""
 
 
 def post_camera(status_cache: StatusCache, status: CameraStatus) -> None:

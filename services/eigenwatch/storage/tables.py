@@ -184,6 +184,14 @@ buffer = Table(
 
 cameras = Table("cameras", metadata, Column("name", Text, primary_key=True), required("settings", JSON))
 
+camera_names = Table(
+    "camera_names",
+    metadata,
+    Column("camera", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    required("is_current", Boolean),  # settings and scripts may still use a former one
+)
+
 leases = Table(
     "leases", metadata, Column("name", Text, primary_key=True), required("holder", Text), required("expires", Double)
 )

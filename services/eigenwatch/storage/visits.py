@@ -7,13 +7,14 @@ from dataclasses import dataclass, fields
 from datetime import UTC, datetime, tzinfo
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, case, func, select, tuple_
+from sqlalchemy import Connection, case, exists, func, select, tuple_
 
 from eigenwatch.common.codec import unpack
 from eigenwatch.common.errors import NotFoundError
 from eigenwatch.common.spreadsheet import as_text
 from eigenwatch.common.types import Box, Traits
 from eigenwatch.messages import Verdict
+from eigenwatch.storage.camera_names import name_in_sql, read_camera_names
 from eigenwatch.storage.database import Database, batches
 from eigenwatch.storage.outbox import Authority
 from eigenwatch.storage.tables import crops, people, visits
@@ -28,8 +29,10 @@ class StoredVisit:
     has_picture: bool
     nearest: str | None
     """None if that person was in the same picture."""
-    id: str
     camera: str
+    """Its name now."""
+    camera_key: str
+    id: str
     connection: str
     start: float
     end: float
@@ -66,9 +69,8 @@ def select_visits(connection: Connection, *conditions: Any, limit: int | None = 
     """Newest first."""
     name = select(people.c.name).where(people.c.id == visits.c.person).scalar_subquery()
     has_picture = select(crops.c.visit).where(crops.c.visit == visits.c.id).exists()
-    query = select(name, has_picture, NEAREST, *(visits.c[field.name] for field in fields(StoredVisit)[3:])).where(
-        *conditions
-    )
+    plain = (visits.c[field.name] for field in fields(StoredVisit)[5:])
+    query = select(name, has_picture, NEAREST, name_in_sql(visits.c.camera), visits.c.camera, *plain).where(*conditions)
     rows = connection.execute(query.order_by(visits.c.start.desc(), visits.c.id.desc()).limit(limit))
     return [StoredVisit(*row) for row in rows]
 
@@ -79,8 +81,12 @@ def list_visits(
     """`before` is the start and id of the last visit of the page before."""
     if wanted.person and wanted.verdict not in (None, "named"):
         return []
-    equal = {"person": wanted.person, "camera": wanted.camera, "verdict": None if wanted.person else wanted.verdict}
+    equal = {"person": wanted.person, "verdict": None if wanted.person else wanted.verdict}
     conditions = [visits.c[column] == value for column, value in equal.items() if value is not None]
+    if wanted.camera is not None:
+        keys = read_camera_names(connection).keys_of(wanted.camera)
+        seen = [key for key in keys if connection.scalar(select(exists().where(visits.c.camera == key)))]
+        conditions.append(visits.c.camera.in_(seen))  # nearly always one, whose index then gives the order
     if wanted.since is not None:
         conditions.append(visits.c.start >= wanted.since)
     if wanted.until is not None:
@@ -107,7 +113,7 @@ def visits_by_id(connection: Connection, ids: Iterable[str]) -> list[StoredVisit
 
 
 def cameras_with_visits(connection: Connection) -> set[str]:
-    """One step in the index for each camera, where DISTINCT would read every visit's entry."""
+    """Their keys. One step in the index for each camera, where DISTINCT would read every visit's entry."""
     found, last = set(), ""
     while last := connection.scalar(select(func.min(visits.c.camera)).where(visits.c.camera > last)) or "":
         found.add(last)

@@ -276,3 +276,14 @@ def test_tls_checks_the_certificate(home, tmp_path):
             probe(tls=True)
         with pytest.raises(UnavailableError, match="check the port and `tls`"):
             probe()
+
+
+def test_a_renamed_camera_keeps_its_entities(home, broker):
+    with home.notifying(mqtt=broker.settings):
+        record(home.site, visit("a", home.alice))
+        shows(broker, "door Last visitor", ALICE)
+        topics = broker.retained().keys()
+        home.site.change_camera("door", name="Front")
+        shows(broker, "Front Last visitor", ALICE)
+        eventually(lambda: not mentions(broker, "door"))
+        assert broker.retained().keys() == topics

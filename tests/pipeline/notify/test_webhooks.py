@@ -261,3 +261,14 @@ def test_settings_come_from_variables_and_do_not_show_their_secrets(tmp_path, mo
         mqtt, (webhook,) = site.settings.mqtt, site.settings.webhooks
     assert (mqtt.host, mqtt.password, webhook.url) == ("::1", "246813579", url)
     assert "246813579" not in repr(site.settings) and Receiver.SECRET not in repr(site.settings)
+
+
+@pytest.mark.parametrize("name", ["Yard", "Garden", "Back"])
+def test_a_filter_follows_a_renamed_camera_by_any_of_its_names(home, receiver, name):
+    home.site.change_camera("yard", name="Garden")
+    home.site.change_camera("Garden", name="Back")
+    with home.notifying(receiver.settings(cameras=[name])) as site:
+        record(home.site, visit("d", home.alice), visit("y", home.alice, camera="yard"))
+        assert receiver.wait_for("y") == []
+        assert "filters match" in notify_probes(site.resources)["webhook 1"]()
+    assert receiver.accepted[0]["camera"] == "Back"

@@ -17,18 +17,23 @@ from eigenwatch.dashboard.shapes import JPEG, CacheKey, Given, Page, PolygonList
 from eigenwatch.settings import Camera
 from eigenwatch.storage import cameras, status
 from eigenwatch.storage.audit import audit_log
+from eigenwatch.storage.camera_names import read_camera_names
 from eigenwatch.storage.database import Connection
 
 router = APIRouter(prefix="/api/cameras", tags=["cameras"])
+LEFT_OUT = "`eigenwatch run` was given other sources; start it without any to run the stored cameras"
 
 
 class CameraView(Shown):
     id: str
+    """It stays through a rename."""
     name: str
     editable: bool = False
-    """False for a camera that was given to `eigenwatch run` as an argument."""
+    """False for a source that is not stored."""
     version: str | None = None
     """Of its settings. Only for admins."""
+    given: bool = False
+    """Whether it runs from an address that was given to `eigenwatch run` as an argument."""
     url: str | None = None
     """Only for admins, and with `***` for whatever may be secret."""
     substream: str | None = None
@@ -42,7 +47,7 @@ class CameraView(Shown):
     """`stopped` means that no ingest service is running it."""
     since: Time | None = None
     reason: str = ""
-    """Why it is down."""
+    """Why it is down or stopped."""
     substream_reason: str = ""
     frames: int = 0
     dropped: int = 0
@@ -51,7 +56,7 @@ class CameraView(Shown):
     has_picture: bool = False
 
 
-class CameraChange(Given):
+class CameraFields(Given):
     """Whatever is left out stays. So does an address that is sent back as it was shown."""
 
     url: Text = ""
@@ -67,7 +72,11 @@ class CameraChange(Given):
     """The SHA-256 fingerprint of the certificate to trust."""
 
 
-class NewCamera(CameraChange):
+class CameraChange(CameraFields):
+    name: Text = ""
+
+
+class NewCamera(CameraFields):
     name: Text
     url: Text
 
@@ -81,7 +90,7 @@ def list_cameras(backend: SiteBackend, caller: Caller) -> Any:
 @router.post("", status_code=201)
 def add_camera(given: NewCamera, backend: SiteBackend, context: Acting) -> CameraView:
     camera = actions.add_camera(context, given.model_dump(exclude_unset=True), allow_files=False)
-    return _one(backend, derived_id(camera.name))
+    return _one(backend, camera.name)
 
 
 @router.patch("/{id}")
@@ -89,14 +98,14 @@ def change_camera(
     id: str, given: CameraChange, backend: SiteBackend, context: Acting, version: Version = None
 ) -> CameraView:
     fields = given.model_dump(exclude_unset=True)
-    actions.change_camera(context, _name_of(backend, id), fields, allow_files=False, version=version)
-    return _one(backend, id)
+    camera = actions.change_camera(context, name_of(backend, id), fields, allow_files=False, version=version)
+    return _one(backend, camera.name)
 
 
 @router.delete("/{id}", status_code=204)
 def remove_camera(id: str, backend: SiteBackend, context: Acting, version: Version = None) -> None:
     """Its visits stay."""
-    actions.remove_camera(context, _name_of(backend, id), version)
+    actions.remove_camera(context, name_of(backend, id), version)
 
 
 @router.get("/{id}/picture", **JPEG)
@@ -108,30 +117,34 @@ def camera_picture(id: str, backend: SiteBackend, at: CacheKey = None) -> Respon
     raise NotFoundError("there is no recent picture from this camera")
 
 
-def _name_of(backend: Backend, id: str) -> str:
+def name_of(backend: Backend, id: str) -> str:
     with backend.database.read() as connection:
-        for name in cameras.camera_names(connection):
-            if derived_id(name) == id:
-                return name
+        for key, camera in cameras.cameras_by_key(connection).items():
+            if derived_id(key) == id:
+                return camera.name
     raise NotFoundError("there is no such camera")
 
 
-def _one(backend: Backend, id: str) -> CameraView:
+def _one(backend: Backend, name: str) -> CameraView:
     for camera in _shown(backend, is_admin=True):
-        if camera.id == id:
+        if camera.name == name and camera.editable:
             return camera
     raise NotFoundError("the camera has just been removed")
 
 
 def _shown(backend: Backend, *, is_admin: bool) -> list[CameraView]:
+    ingests = [each.given for each in status.process_statuses(backend.status_cache) if "ingest" in each.services]
+    given = {key for keys in ingests for key in keys or ()}
+    idle: dict[str, Any] = {"reason": LEFT_OUT} if ingests and None not in ingests else {}
     with backend.database.read() as connection:
-        facts = {camera.name: _settings(camera, is_admin) for camera in cameras.list_cameras(connection)}
-        removed = _just_removed(connection) - facts.keys()
-    for name, live in status.camera_statuses(backend.status_cache).items():
-        if name not in removed:
-            has_picture = status.snapshot(backend.status_cache, name) is not None
-            facts[name] = facts.get(name, {}) | asdict(live) | {"has_picture": has_picture}
-    return [CameraView(id=derived_id(name), name=name, **facts[name]) for name in sorted(facts)]
+        facts = {key: _settings(camera, is_admin) | idle for key, camera in cameras.cameras_by_key(connection).items()}
+        names, removed = read_camera_names(connection), _just_removed(connection)
+    for key, live in status.camera_statuses(backend.status_cache).items():
+        if key in facts or names.name_of(key) not in removed:
+            has_picture = status.snapshot(backend.status_cache, key) is not None
+            facts[key] = facts.get(key, {}) | asdict(live) | {"has_picture": has_picture, "given": key in given}
+    views = [CameraView(id=derived_id(key), name=names.name_of(key), **each) for key, each in facts.items()]
+    return sorted(views, key=lambda view: view.name)
 
 
 def _settings(camera: Camera, is_admin: bool) -> dict[str, Any]:

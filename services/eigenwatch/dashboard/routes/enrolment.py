@@ -1,6 +1,5 @@
 """Enrolling from uploaded photos."""
 
-import base64
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, UploadFile
@@ -10,7 +9,7 @@ from eigenwatch.actions.photo_faces import faces_in
 from eigenwatch.common.errors import ChoiceNeededError, InputError
 from eigenwatch.common.names import clean_name
 from eigenwatch.dashboard.callers import Acting
-from eigenwatch.dashboard.shapes import BoxList, Number, Page, Shown, Text
+from eigenwatch.dashboard.shapes import BoxList, Number, Page, Shown, Text, jpeg_url
 from eigenwatch.storage.people import get_person
 from eigenwatch.vision.quality import flaw
 
@@ -52,7 +51,7 @@ def find_faces(photo: UploadFile, context: Acting) -> Any:
     faces = [
         FaceView(
             box=list(face.box),
-            picture=f"data:image/jpeg;base64,{base64.b64encode(face.crop.jpeg).decode()}",
+            picture=jpeg_url(face.crop.jpeg),
             flaw=flaw(face.embedding.traits) or None,
         )
         for face in faces_in(context.stack(), photo.file.read())

@@ -32,7 +32,8 @@ from eigenwatch.dashboard.shapes import (
 from eigenwatch.dashboard.visit_view import VisitView, shown_visits
 from eigenwatch.messages import Verdict
 from eigenwatch.storage import visits
-from eigenwatch.storage.cameras import camera_names
+from eigenwatch.storage.camera_names import read_camera_names
+from eigenwatch.storage.cameras import camera_keys
 from eigenwatch.storage.people import names_of
 from eigenwatch.storage.visits import VisitFilter
 
@@ -102,7 +103,8 @@ def export_visits(context: Acting, wanted: Wanted, zone: Zone = None) -> Streami
 def list_visited_cameras(backend: SiteBackend) -> Any:
     """The names that `camera` can be: the site's cameras, and any others that have visits."""
     with backend.database.read() as connection:
-        return {"items": sorted(camera_names(connection) | visits.cameras_with_visits(connection), key=str.casefold)}
+        keys, names = camera_keys(connection) | visits.cameras_with_visits(connection), read_camera_names(connection)
+    return {"items": sorted(set(map(names.name_of, keys)), key=str.casefold)}
 
 
 @router.post("/confirm")

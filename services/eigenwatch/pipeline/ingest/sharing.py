@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from eigenwatch.settings.camera import MOST_CAMERAS, Camera, is_live
-from eigenwatch.storage.cameras import list_cameras
+from eigenwatch.storage.cameras import cameras_to_run
 from eigenwatch.storage.database import Connection, Database
 from eigenwatch.storage.leases import LeaseHolder, drop_lapsed, holders
 
@@ -28,7 +28,7 @@ class CameraShare:
     def __call__(self) -> Sequence[Camera]:
         if self._leases.is_renewal_due:
             with self._database.read() as connection:
-                cameras = list_cameras(connection)
+                cameras = cameras_to_run(connection)
             with self._leases.renewing() as connection:
                 if not self._leases.is_in_date:
                     self._in_touch_since = time.monotonic()

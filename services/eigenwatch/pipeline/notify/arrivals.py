@@ -7,7 +7,7 @@ from eigenwatch.messages import RECORDED
 from eigenwatch.pipeline.notify import metrics
 from eigenwatch.pipeline.notify.cameras import running_cameras
 from eigenwatch.pipeline.notify.payload import EVENT_TYPES
-from eigenwatch.storage.cameras import camera_names
+from eigenwatch.storage.cameras import camera_keys
 from eigenwatch.storage.database import Connection, Database
 from eigenwatch.storage.deliveries import Arrival, announce, announced
 from eigenwatch.storage.outbox import Event, events_after, had_ended_before, last_event
@@ -58,7 +58,7 @@ class Arrivals:
         held = {v.id for v in visits if not (v.person or v.ended) and _is_held(ripe[v.id], now)}
         told = [v for v in visits if v.id not in held and (v.person or v.stranger)]
         ready = sorted(told, key=lambda v: ripe[v.id].id)
-        arrivals = [Arrival(v.id, v.person, v.camera, ripe[v.id].at) for v in ready]
+        arrivals = [Arrival(v.id, v.person, v.camera_key, ripe[v.id].at) for v in ready]
         undecided = {id: each for id, each in self._undecided.items() if id in held or id not in ripe}
         cursor = events[-1].id if events else self.cursor
         arrivals = self._commit(arrivals, min([cursor, *(each.id - 1 for each in undecided.values())]))
@@ -73,7 +73,7 @@ class Arrivals:
         before = announced(connection, visit.id)
         if visit.person in before or (before and visit.authority != "live"):
             return False
-        return visit.camera in camera_names(connection) or visit.camera in running_cameras(self._status_cache)
+        return visit.camera_key in camera_keys(connection) or visit.camera_key in running_cameras(self._status_cache)
 
     def _commit(self, arrivals: list[Arrival], cursor: int) -> list[Arrival]:
         if not arrivals and (cursor == self._saved or time.monotonic() < self._saved_at + SAVE_SECONDS):

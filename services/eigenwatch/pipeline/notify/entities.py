@@ -27,6 +27,7 @@ class PersonEntity(NamedTuple):
 
 
 class CameraEntity(NamedTuple):
+    key: str
     name: str
     is_up: bool
     has_stranger: bool
@@ -42,14 +43,14 @@ class CameraEntity(NamedTuple):
             "unknown": b"ON" if self.has_stranger else b"OFF",
         }
         discovery = self._discovery(topics) if topics.settings.discovery else {}
-        return discovery | {topics.camera(self.name, leaf): state for leaf, state in states.items()}
+        return discovery | {topics.camera(self.key, leaf): state for leaf, state in states.items()}
 
     def _discovery(self, topics: Topics) -> dict[str, bytes]:
-        id = f"camera_{topics.camera_id(self.name)}"
+        id = f"camera_{topics.camera_id(self.key)}"
         device = {"identifiers": [f"{topics.node}_{id}"], "name": self.name, "model": "Eigenwatch camera"}
         # A camera that is down cannot say that nobody is there.
-        while_up = [{"topic": topics.status}, {"topic": topics.camera(self.name, "availability")}]
-        visitor = _from_json(topics.camera(self.name, "visitor"), "person") | {"icon": "mdi:face-recognition"}
+        while_up = [{"topic": topics.status}, {"topic": topics.camera(self.key, "availability")}]
+        visitor = _from_json(topics.camera(self.key, "visitor"), "person") | {"icon": "mdi:face-recognition"}
         unknown = {"device_class": "occupancy", "availability": while_up, "availability_mode": "all"}
         connected = {"device_class": "connectivity", "payload_on": "online", "payload_off": "offline"}
         entities: list[tuple[str, str, str, dict[str, Any]]] = [
@@ -60,7 +61,7 @@ class CameraEntity(NamedTuple):
         ]
         return {
             topics.config(component, f"{id}_{leaf}"): encode(
-                _config(topics, f"{id}_{leaf}", name, topics.camera(self.name, leaf)) | {"device": device} | options
+                _config(topics, f"{id}_{leaf}", name, topics.camera(self.key, leaf)) | {"device": device} | options
             )
             for component, leaf, name, options in entities
         }

@@ -1,10 +1,11 @@
 """Which arrivals a webhook wants. Its settings give names, which can be mistyped, and can change."""
 
 import difflib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from eigenwatch.common.names import derived_id
 from eigenwatch.settings.notify import Webhook
+from eigenwatch.storage.camera_names import CameraNames, read_camera_names
 from eigenwatch.storage.database import Connection, Database
 from eigenwatch.storage.deliveries import Arrival
 from eigenwatch.storage.people import all_names, ids_by_key, names_of
@@ -34,8 +35,8 @@ def remember_people(database: Database, webhooks: Sequence[Webhook]) -> None:
         set_state(connection, MEANT, meant)
 
 
-def wants(webhook: Webhook, arrival: Arrival, meant: dict[str, str]) -> bool:
-    if webhook.cameras and arrival.camera.casefold() not in map(str.casefold, webhook.cameras):
+def wants(webhook: Webhook, arrival: Arrival, meant: dict[str, str], names: CameraNames) -> bool:
+    if webhook.cameras and _folded(names.answers_to(arrival.camera)).isdisjoint(_folded(webhook.cameras)):
         return False
     if arrival.person is None:
         return webhook.wants_unknown
@@ -46,16 +47,22 @@ def mistakes(
     connection: Connection, webhook: Webhook, cameras: Collection[str], *, keep_unknown: bool, suggest: bool = False
 ) -> Iterator[str]:
     """Each part of a filter that matches nothing. Without `suggest` the text holds no name, and so may be logged."""
-    meant, known = people_meant(connection, [webhook]), {name.casefold() for name in cameras}
+    meant, camera_names = people_meant(connection, [webhook]), read_camera_names(connection)
+    known = _folded(name for key in cameras for name in camera_names.answers_to(key))
     names = list(all_names(connection).values()) if suggest else []
     for place, entry in enumerate(webhook.people or (), 1):
         if entry.casefold() not in meant:
             yield f"people[{place}] is nobody who is enrolled{_suggestion(entry, names)}"
     for place, entry in enumerate(webhook.cameras or (), 1):
         if entry.casefold() not in known:
-            yield f"cameras[{place}] is none of the site's cameras{_suggestion(entry, cameras)}"
+            advice = _suggestion(entry, [*map(camera_names.name_of, cameras)])
+            yield f"cameras[{place}] is none of the site's cameras{advice}"
     if not keep_unknown and (webhook.unknown or webhook.people == []):
         yield "it asks for strangers, but with keep.unknown_people = false there is no record of them"
+
+
+def _folded(names: Iterable[str]) -> set[str]:
+    return set(map(str.casefold, names))
 
 
 def _suggestion(entry: str, names: Collection[str]) -> str:

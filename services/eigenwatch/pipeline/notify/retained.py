@@ -6,7 +6,8 @@ from eigenwatch.pipeline.notify.cameras import running_cameras
 from eigenwatch.pipeline.notify.entities import CameraEntity, PersonEntity
 from eigenwatch.pipeline.notify.last_seen import LastSeenIndex
 from eigenwatch.pipeline.notify.topics import Topics
-from eigenwatch.storage.cameras import camera_names
+from eigenwatch.storage.camera_names import read_camera_names
+from eigenwatch.storage.cameras import camera_keys
 from eigenwatch.storage.database import Connection
 from eigenwatch.storage.deliveries import cameras_with_strangers
 from eigenwatch.storage.outbox import events_after, last_event
@@ -30,18 +31,21 @@ class Retained:
     def refresh(self, connection: Connection) -> dict[str, bytes]:
         """The messages that changed since the last call. Those that should go are empty."""
         names = all_names(connection)
-        listed, running = camera_names(connection), running_cameras(self._status_cache)
+        listed, running = camera_keys(connection), running_cameras(self._status_cache)
         self._ever_listed |= listed
         cameras = listed | (running.keys() - self._ever_listed)  # a removed camera lingers in the status cache
         self._follow(connection, cameras, is_stale=names.keys() != self.names.keys() or cameras != self._cameras)
         self.names, self._cameras = names, cameras
         strangers = cameras_with_strangers(connection, time.time(), STRANGER_SECONDS)
         entities: list[PersonEntity | CameraEntity] = []
-        for name in cameras:
-            seen = self._last_seen.by_camera.get(name)
+        called = read_camera_names(connection).name_of
+        for key in cameras:
+            seen = self._last_seen.by_camera.get(key)
             visitor = names.get(seen.person) if seen else None
-            entities.append(CameraEntity(name, running.get(name, False), name in strangers, visitor, seen))
-        entities += (PersonEntity(id, name, self._last_seen.by_person.get(id)) for id, name in names.items())
+            entities.append(CameraEntity(key, called(key), running.get(key, False), key in strangers, visitor, seen))
+        for id, name in names.items():
+            seen = self._last_seen.by_person.get(id)
+            entities.append(PersonEntity(id, name, seen and seen._replace(camera=called(seen.camera))))
         return self._become(entities)
 
     def _follow(self, connection: Connection, cameras: set[str], *, is_stale: bool) -> None:

@@ -20,7 +20,7 @@ from eigenwatch.pipeline.notify.topics import site_topics
 from eigenwatch.pipeline.notify.webhooks import WebhookSender, enqueue
 from eigenwatch.settings import Settings
 from eigenwatch.storage import deliveries
-from eigenwatch.storage.cameras import camera_names
+from eigenwatch.storage.cameras import camera_keys
 from eigenwatch.storage.database import Database
 from eigenwatch.storage.leases import Lease
 from eigenwatch.storage.status import StatusCache
@@ -149,7 +149,7 @@ class Notify:
         self._check_at = time.monotonic() + STARTING
         keep_unknown = self._settings.keep.unknown_people
         with self._database.read() as connection:
-            cameras = camera_names(connection) | running_cameras(self._status_cache).keys()
+            cameras = camera_keys(connection) | running_cameras(self._status_cache).keys()
             found = {
                 f"webhook {sender.label}: {mistake}"
                 for sender in self._senders

@@ -15,6 +15,7 @@ from eigenwatch.pipeline.notify.payload import describe
 from eigenwatch.pipeline.notify.posting import Receiver
 from eigenwatch.settings.notify import Webhook
 from eigenwatch.storage import deliveries
+from eigenwatch.storage.camera_names import read_camera_names
 from eigenwatch.storage.clock import read_clock
 from eigenwatch.storage.database import Connection, Database
 from eigenwatch.storage.deliveries import LONGEST_RETRY, Arrival, Delivery
@@ -90,10 +91,12 @@ class WebhookSender:
 
 
 def enqueue(senders: Sequence[WebhookSender], connection: Connection, arrivals: Sequence[Arrival]) -> None:
-    meant = people_meant(connection, [sender.webhook for sender in senders]) if arrivals else {}
+    if not arrivals:
+        return
+    meant, names = people_meant(connection, [sender.webhook for sender in senders]), read_camera_names(connection)
     for sender in senders:
         for arrival in arrivals:
-            if wants(sender.webhook, arrival, meant) and not deliveries.is_cooling_down(
+            if wants(sender.webhook, arrival, meant, names) and not deliveries.is_cooling_down(
                 connection, sender.id, arrival, sender.webhook.cooldown_seconds
             ):
                 deliveries.enqueue(connection, derived_id(sender.id, arrival.visit, arrival.person), sender.id, arrival)

@@ -17,6 +17,7 @@ from eigenwatch.pipeline.recognize.service import Recognize
 from eigenwatch.pipeline.record.service import Record
 from eigenwatch.site.resources import Resources
 from eigenwatch.site.runtime import Runtime
+from eigenwatch.storage.camera_names import read_camera_names
 from eigenwatch.storage.database import scratch_database
 from eigenwatch.storage.people import names_of
 from eigenwatch.storage.visits import StoredVisit, visits_by_id
@@ -97,8 +98,9 @@ def play_recordings(
     scratch.close()
     with resources.database.read() as connection:
         names = names_of(connection, {visit.person for visit in visits if visit.person})
+        called = read_camera_names(connection).name_of
     origins = {(each.recording.camera.name, each.recording.connection): each for each in played}
     for visit in visits:
-        if origin := origins.get((visit.camera, visit.connection)):
-            origin.visits.append(replace(visit, name=names.get(visit.person or "")))
+        if origin := origins.get((visit.camera_key, visit.connection)):
+            origin.visits.append(replace(visit, name=names.get(visit.person or ""), camera=called(visit.camera_key)))
     return played

@@ -17,6 +17,7 @@ from eigenwatch.settings import Camera, checked
 from eigenwatch.site.files.playback import Played, play_recordings
 from eigenwatch.site.resources import Resources
 from eigenwatch.site.results import Scan, ScannedVisit, Skipped
+from eigenwatch.storage.cameras import camera_key
 from eigenwatch.vision.orientation import find_turn
 from eigenwatch.vision.photos import given_files
 
@@ -78,7 +79,7 @@ def _check_annotation(target: Path | None, files: Sequence[Path]) -> None:
 
 
 def _open(resources: Resources, files: Sequence[Path], options: ScanOptions) -> Iterator[Recording | Skipped]:
-    known = {camera.name: camera for camera in (*resources.settings.cameras, *resources.cameras())}
+    known = {camera.name: camera for camera in (*resources.settings.cameras, *resources.cameras_to_run())}
     given = {key: value for key in ("rotate", "aspect") if (value := getattr(options, key)) is not None}
     view = checked(Camera, {"name": "scan", "url": "recording", **given}).model_dump(include=set(given))
     find = partial(find_turn, resources.stack().detector)
@@ -91,7 +92,9 @@ def _open(resources: Resources, files: Sequence[Path], options: ScanOptions) -> 
             camera = checked(Camera, {"name": options.camera or stem, "url": "recording"})
             substream = options.substreams and options.substreams / file.name
             sources = {"url": str(file.absolute()), "substream": substream and str(substream.absolute())}
-            camera = known.get(camera.name, camera).model_copy(update=sources | view | {"track": None})
+            with resources.database.read() as connection:
+                key = camera_key(connection, camera.name)
+            camera = known.get(key, camera).model_copy(update=sources | view | {"name": key, "track": None})
             recording = Recording(camera, str(file), options.start, find)
             if (first := seen.setdefault((camera.name, recording.connection), file)) != file:
                 raise InputError(f"it is a copy of {first}")

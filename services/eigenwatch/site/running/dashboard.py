@@ -7,6 +7,7 @@ from eigenwatch.actions.accounts import first_link
 from eigenwatch.dashboard.backend import Backend
 from eigenwatch.dashboard.server import Server
 from eigenwatch.site.resources import Resources
+from eigenwatch.site.running.camera_opener import CameraOpener
 from eigenwatch.site.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -14,7 +15,12 @@ log = logging.getLogger(__name__)
 
 def start_dashboard(resources: Resources, runtime: Runtime) -> None:
     backend = Backend(
-        resources.context, resources.status_cache, resources.folder, resources.stack_notice, runtime.is_waiting
+        resources.context,
+        resources.status_cache,
+        resources.folder,
+        resources.stack_notice,
+        runtime.is_waiting,
+        CameraOpener(resources.database),
     )
     server = Server(backend)
     runtime.background("dashboard", server.run)

@@ -23,6 +23,7 @@ from eigenwatch.pipeline.retrain.service import Retrain
 from eigenwatch.settings.camera import Camera, check_camera_count
 from eigenwatch.site.resources import Resources
 from eigenwatch.site.running.changeover import change_over
+from eigenwatch.site.running.given_cameras import GivenCameras
 from eigenwatch.site.running.retrain_process import spawn_retrain
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.status import ProcessStatus, post_process
@@ -41,6 +42,7 @@ class Services:
     def __init__(self, resources: Resources, runtime: Runtime, cameras: Sequence[Camera] | None = None) -> None:
         """`cameras` are run instead of the site's."""
         self._resources, self._runtime, self._cameras = resources, runtime, cameras
+        self._given: GivenCameras | None = None
         self._current: CurrentModel | None = None
         self._record: Record | None = None
         self._detects: list[Detect] = []
@@ -91,7 +93,9 @@ class Services:
     def _start_ingest(self) -> None:
         resources, runtime, given = self._resources, self._runtime, self._cameras
         resources.seed_cameras()
-        cameras: Callable[[], Sequence[Camera]] = partial(list, given) if given else resources.cameras
+        cameras: Callable[[], Sequence[Camera]] = resources.cameras_to_run
+        if given:
+            cameras = self._given = GivenCameras(resources.database, given, runs_new=not resources.settings.cluster)
         if resources.settings.cluster and not given:
             cameras = share = CameraShare(resources.database)
             runtime.on_stop(share.release)
@@ -121,6 +125,7 @@ class Services:
         status = ProcessStatus(
             process=f"{socket.gethostname()}:{os.getpid()}",
             services=services,
+            given=self._given.keys if self._given else None,
             lag=lag,
             dead_letters=sum(loop.set_aside for loop in self._runtime.loops),
             model=self._current.published.version if self._current else None,

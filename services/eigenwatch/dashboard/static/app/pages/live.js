@@ -14,10 +14,11 @@ const LATEST = 8;
 
 export async function livePage({ signal, reload }) {
   const lead = h("span");
-  const [cameras, arrivals, people] = await Promise.all([
-    cameraWall(signal, lead),
-    arrivalList(signal),
+  const arrivals = arrivalList(signal);
+  const [cameras, people] = await Promise.all([
+    cameraWall(signal, lead, arrivals.catchUp),
     api.get("people", { limit: 1 }),
+    arrivals.load(),
   ]);
   const advice = h(
     "div.card.advice",
@@ -33,11 +34,12 @@ export async function livePage({ signal, reload }) {
   return [
     heading("Live", lead, session.isAdmin && button("Add a camera", cameras.add, ".primary")),
     session.isAdmin && !people.items.length && advice,
-    h("div.live", {}, cameras.wall, section("Latest visits", link("See all", "#/visits", ".small"), arrivals)),
+    h("div.live", {}, cameras.wall, section("Latest visits", link("See all", "#/visits", ".small"), arrivals.list)),
   ];
 }
 
-async function cameraWall(signal, lead) {
+/** `changed` is called when a camera comes, goes or is renamed. */
+async function cameraWall(signal, lead, changed) {
   const wall = h("div.wall");
   let [tiles, cameras] = [null, []];
   const keyOf = ({ id, name, editable }) => JSON.stringify([id, name, editable]);
@@ -52,6 +54,7 @@ async function cameraWall(signal, lead) {
     if (tiles?.size === items.length && items.every((camera) => tiles.has(keyOf(camera)))) {
       for (const camera of items) tiles.get(keyOf(camera)).update(camera);
     } else {
+      if (tiles) changed();
       tiles = new Map(items.map((camera) => [keyOf(camera), cameraTile(camera, refresh)]));
       show(
         wall,
@@ -77,7 +80,7 @@ async function cameraWall(signal, lead) {
   return { wall, add };
 }
 
-async function arrivalList(signal) {
+function arrivalList(signal) {
   const list = h("div.arrivals", {
     role: "log",
     "aria-label": "Latest visits",
@@ -98,12 +101,15 @@ async function arrivalList(signal) {
   async function load() {
     const before = [...list.children];
     const { items } = await api.get("visits", { limit: LATEST });
-    for (const card of before) if (!items.some(({ id }) => id === card.visit.id)) card.remove();
+    for (const card of before) {
+      const now = items.find(({ id }) => id === card.visit.id);
+      if (!now) card.remove();
+      else if (now.revision >= card.visit.revision) card.update(now); // a rename is no revision
+    }
     items.forEach(arrival);
   }
 
   const catchUp = () => load().catch(() => {});
   listen(signal, { ...updates, arrival, ready: catchUp, reset: catchUp, forgotten: catchUp });
-  await load();
-  return list;
+  return { list, load, catchUp };
 }

@@ -23,8 +23,10 @@ export async function whileBusy(element, action) {
   try {
     await action();
   } catch (error) {
-    if (element.closest("dialog")?.open) alert.textContent = error.message;
-    else complain(error);
+    if (element.closest("dialog")?.open) {
+      alert.textContent = error.message;
+      alert.scrollIntoView({ block: "nearest" });
+    } else complain(error);
   }
   element.ariaBusy = null;
   shield();
