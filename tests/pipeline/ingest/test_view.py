@@ -51,12 +51,16 @@ def test_a_still_face_turns_nothing_and_a_still_room_is_searched_once():
     assert (room.show(2, 60, moving=False), room.searches, room.view.wants_frames) == (0, 1, False)
 
 
-def test_motion_without_faces_is_searched_ever_less_often():
+def test_motion_without_faces_is_searched_ever_less_often_until_the_room_has_been_quiet():
     room = Room()
     room.show(None, 100)
     before = room.searches
     room.show(None, 60)
-    assert room.searches - before <= 20
+    assert room.searches - before <= 9
+    room.time += 600
+    before = room.searches
+    room.show(None, 4)
+    assert room.searches - before >= 4
 
 
 def test_somebody_who_lies_in_one_place_all_day_leaves_the_camera_upright():

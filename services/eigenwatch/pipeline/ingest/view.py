@@ -14,8 +14,9 @@ FindTurn: TypeAlias = Callable[[Pixels, int], tuple[int, Box] | None]
 """Given a picture and the turns that it has had: the turns that a face in it needs in all, and the face's box."""
 
 AGREEING_FRAMES = 3
-FIRST_INTERVAL, LONGEST_INTERVAL = 0.5, 3  # seconds between two searches of a moving scene
-SLOWING = 0.05  # seconds more after each
+FIRST_INTERVAL, LONGEST_INTERVAL = 0.5, 8  # seconds between two searches of a moving scene
+SLOWING = 0.25  # seconds more after each
+RECOVERY = 0.02  # seconds less for each second of stillness, so that a quiet camera searches its next visitor closely
 LONGEST_STILLNESS = 1.5  # seconds between two agreeing frames
 BREAK = 10  # seconds without a face, after which the next is another sighting
 PICTURE_SIDE = 960
@@ -65,8 +66,9 @@ class View:
         change = self._motion.compare(planes.luma)
         self._motion.accept(change)
         if change.lively:
+            slower = self._interval + SLOWING - RECOVERY * (planes.time - self._due)
+            self._searched_at, self._interval = planes.time, min(LONGEST_INTERVAL, max(FIRST_INTERVAL, slower))
             self._count(self._search(planes, change, self._find_turn), planes.time)
-            self._searched_at, self._interval = planes.time, min(LONGEST_INTERVAL, self._interval + SLOWING)
             self._due = planes.time + (0 if self.wants_frames else self._interval)
         latest = self._sighted_at.index(max(self._sighted_at))
         follows = not (self.mounting.is_sure or self.mounting.turns) and planes.time < self._sighted_at[latest] + BREAK
