@@ -37,7 +37,7 @@ def test_sign_in_enrol_see_correct_retrain_and_roll_back(page, neural_cli, photo
 
         visits = page.locator(".visit").filter(has_not_text="in view")
         expect(visits.filter(has_text="Ann").first).to_be_visible()
-        visits.filter(has_text="Unknown").first.click()
+        visits.filter(has_text="Stranger").first.click()
         screenshot(page, "visit")
         press(dialog(page), "Name…")
         page.get_by_role("heading", name="Who is this?").wait_for()
