@@ -3,7 +3,13 @@
 import { chip } from "./basics.js";
 
 const TONES = { up: "named", connecting: "unknown", down: "danger" };
-const TROUBLES = { down: "is down", connecting: "is still connecting", stopped: "is not running", ended: "has ended" };
+const TROUBLES = {
+  down: "is down",
+  connecting: "is still connecting",
+  stopped: "is not running",
+  ended: "has ended",
+  unknown: "cannot be asked while Eigenwatch is not answering",
+};
 
 /** A sentence, unless the camera is up. */
 export const trouble = ({ name, state, reason }) =>
