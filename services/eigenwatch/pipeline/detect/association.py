@@ -22,7 +22,8 @@ SURE, SURE_LEAD = 6.5, 2.5  # without embeddings; 5 gives three times the swaps,
 LIKELY, LIKELY_LEAD = 2.5, 1.5  # with them; at 1, small look-alikes are joined before a better crop can say no
 HOPELESS = -6.0  # not worth a link; at -4 some who were hidden are lost
 REFUTED = -4.0  # with embeddings, so that a better crop is not encoded for it
-CARELESS = -2.5  # a scrap that nobody could be told from does less harm in a wrong visit than as one of its own
+CARELESS = -1.5  # a scrap that nobody could be told from does less harm in a wrong visit than as one of its own
+LAST_CHANCE = 1.0  # when no better crop will come; above even, since a wrong join hides a person
 WORTH_COMPARING = 0.15  # quality; waiting for 0.22 doubles the swaps, and 0.08 gains nothing
 
 
@@ -102,7 +103,8 @@ class Association(msgspec.Struct):
         for link in self.links:
             least, lead = (LIKELY, LIKELY_LEAD) if link in compared else (SURE, SURE_LEAD)
             if leaving := [track for track in self._ends(link) if track in ending]:
-                least, lead = CARELESS if any(track.is_face and track.quality < GOOD for track in leaving) else 0, 0
+                is_scrap = any(track.is_face and track.quality < GOOD for track in leaving)
+                least, lead = CARELESS if is_scrap else LAST_CHANCE, 0
             if odds[link] > least and all(odds[link] - odds[rival] >= lead for rival in self._rivals(link)):
                 return link
         return None
