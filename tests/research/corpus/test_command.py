@@ -31,7 +31,6 @@ def test_a_corpus_is_built_past_a_bad_file_and_enrolled(cli, source, dest):
     assert {person["name"]: person["photos"] for person in cli.json("people", "list")} == {"Ann": 4, "Bob": 4, "Cy": 4}
 
 
-@pytest.mark.xfail(strict=True, reason="with SFace, one swapped photo of the forty is kept under the wrong name")
 def test_swapped_photos_are_dropped_and_the_crops_can_be_found_again(people, weights, build, dest, manifest, tmp_path):
     for files, others in zip(people, people[1:] + people[:1], strict=True):
         (tmp_path / "source" / files[0].parent.name).mkdir(parents=True)

@@ -20,7 +20,7 @@ from eigenwatch.vision.quality import flaw, quality
 from eigenwatch.vision.stack import Stack
 
 # Bars and margins are in standard deviations of what strangers score.
-BAR = 3.0
+BAR = 3.5  # SFace keeps as many of LFW's right photos as at 3, and starts to lose them at 3.75
 BUILT_IN_BAR = 1.0  # at 3, `gradient` would drop most good photos taken in the wild
 SHARE_OF_TYPICAL = 0.45  # the bar rises to this share of the person's typical score, which turns away look-alikes
 CLEAR = 2.0  # above the bar, where no other face in the photo needs encoding
