@@ -6,7 +6,7 @@ is strong and well ahead of its rivals. The encoder is the dearest evidence, so 
 open, and only once a face shows well enough or is about to be passed on.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 import msgspec
 import numpy as np
@@ -64,9 +64,9 @@ class Association(msgspec.Struct):
                 old.encode(encoder)
                 new.encode(encoder)
 
-    def join(self, encoder: Encoder, ending: Collection[FaceTrack] = ()) -> None:
-        """Joins all that the evidence so far allows. The links of `ending` tracks can wait for no more."""
-        while link := self._next_to_join(encoder, ending):
+    def join(self, encoder: Encoder, is_over: Callable[[FaceTrack], bool] = lambda _: False) -> None:
+        """Joins all that the evidence so far allows. The links of a track that is over can wait for no more."""
+        while link := self._next_to_join(encoder, is_over):
             self._merge(link.older, link.newer)
 
     def _merge(self, whole_key: str, piece_key: str) -> None:
@@ -84,7 +84,7 @@ class Association(msgspec.Struct):
                 strongest[older, newer] = Link(older, newer, link.motion, link.thumbnails)
         self.links = list(strongest.values())
 
-    def _next_to_join(self, encoder: Encoder, ending: Collection[FaceTrack]) -> Link | None:
+    def _next_to_join(self, encoder: Encoder, is_over: Callable[[FaceTrack], bool]) -> Link | None:
         """Also drops the links that have been refuted."""
         odds, compared = {}, set()
         for link in self.links:
@@ -102,7 +102,7 @@ class Association(msgspec.Struct):
         self.links = sorted(odds, key=lambda link: -odds[link])
         for link in self.links:
             least, lead = (LIKELY, LIKELY_LEAD) if link in compared else (SURE, SURE_LEAD)
-            if leaving := [track for track in self._ends(link) if track in ending]:
+            if leaving := list(filter(is_over, self._ends(link))):
                 is_scrap = any(track.is_face and track.quality < GOOD for track in leaving)
                 least, lead = CARELESS if is_scrap else LAST_CHANCE, 0
             if odds[link] > least and all(odds[link] - odds[rival] >= lead for rival in self._rivals(link)):

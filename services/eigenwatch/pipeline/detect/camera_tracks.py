@@ -11,7 +11,7 @@ from eigenwatch.pipeline.detect.association import SURE, Association, appearance
 from eigenwatch.pipeline.detect.backdrop import Backdrop
 from eigenwatch.pipeline.detect.face_track import FaceTrack
 from eigenwatch.pipeline.detect.search import covering, search
-from eigenwatch.vision.detection import same_face
+from eigenwatch.vision.detection import same_face, share_inside
 from eigenwatch.vision.features import Encoder
 from eigenwatch.vision.stack import Stack
 from eigenwatch.vision.tracker import Axes, offset
@@ -74,7 +74,8 @@ class CameraTracks(Association, kw_only=True):
         self.join(stack.encoder)
         cut_off = [face.box for face in found if not face.is_whole]
         for each in searched:
-            if each.track.seen < time and not any(same_face(each.track.box, box) for box in cut_off):
+            # A face that has kept its place may be cut by the edge of a region. One that has moved sticks out of it.
+            if each.track.seen < time and not any(share_inside(box, each.track.box) > 0.8 for box in cut_off):
                 each.track.miss(time)
         for each in self.tracks.values():
             each.track.stay(time)
@@ -92,7 +93,7 @@ class CameraTracks(Association, kw_only=True):
         """Takes out the tracks that are over, once they have had their last chance to be joined."""
         if ending := list(filter(is_over, self.tracks.values())):
             self.compare(encoder, ending)
-            self.join(encoder, ending)
+            self.join(encoder, is_over)
         for each in list(filter(is_over, self.tracks.values())):
             if each.is_face:
                 self.find_reflections(encoder, each)
