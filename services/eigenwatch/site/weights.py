@@ -43,7 +43,7 @@ class Weights:
 
     def for_encoder(self, fingerprint: str) -> Stack:
         """The stack that an existing site was encoded with."""
-        stack = self._find(fingerprint) if fingerprint.startswith("neural:") else built_in_stack()
+        stack = self._find(fingerprint) if fingerprint.startswith("neural:") else built_in_stack(fingerprint)
         if stack.encoder.fingerprint != fingerprint:
             raise EigenwatchError(
                 f"this site was encoded with {fingerprint}, but the weights here are {stack.encoder.fingerprint}; "

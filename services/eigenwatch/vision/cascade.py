@@ -67,6 +67,16 @@ class _Square:
         landmarks = transformed(SQUARE_LANDMARKS, _matrix(self.side, self.centre))
         return Detection(box, landmarks, self.votes / (self.votes + EVEN_VOTES))
 
+    def drawn_to(self, eyes: Sequence[Floats]) -> "_Square":
+        (left, right), (usual_left, usual_right) = (np.dot(each, (1, 1j)) for each in (eyes, SQUARE_LANDMARKS[:2]))
+        side = self.side * ((right - left) / (usual_right - usual_left) / self.side) ** EYES
+        usual = (usual_left + usual_right) / 2
+        middle = (1 - EYES) * (self.centre + self.side * usual) + EYES * (left + right) / 2
+        return replace(self, side=complex(side), centre=complex(middle - side * usual))
+
+    def tilted_to(self, eyes: Sequence[Floats]) -> "_Square":
+        return replace(self, side=self.side * np.exp(0.5j * np.angle(complex(*(eyes[1] - eyes[0])) / self.side)))
+
     def cut(self, pixels: Pixels, size: int, side: int) -> Pixels:
         """Grey, upright and `size` wide, in the middle of a picture that is `side` wide."""
         zoom = size / self.side
@@ -87,8 +97,9 @@ def _consensus(squares: Sequence[_Square]) -> _Square:
 class ViolaJones(Detector):
     sure = 0.7
 
-    def __init__(self) -> None:
-        self._cascades = _Cascades()
+    def __init__(self, *, is_steady: bool = True) -> None:
+        """Without `is_steady` it cuts the crops of the first stored format, which only match others cut that way."""
+        self._cascades, self._is_steady = _Cascades(), is_steady
 
     def find(self, pixels: Pixels, smallest: float) -> list[Detection]:
         proposals = self.proposals(pixels, smallest)[:MAX_PROPOSALS]
@@ -99,18 +110,14 @@ class ViolaJones(Detector):
         """Polls at three tilts, and in the mirror too, which cancels the cascade's own lopsidedness."""
         start = _Square.around(face.landmarks)
         # A poll leans towards where it began, so a tight photo and a camera would cut one face at two sizes.
-        for _ in range(MOST_POLLS):
+        for _ in range(MOST_POLLS if self._is_steady else 0):
             before, start = start, _consensus([self._poll(pixels, start, mirror=mirror) for mirror in (False, True)])
             if abs(start.side / before.side - 1) < SETTLED:
                 break
         tilted = [replace(start, side=start.side * tilt) for tilt in TILTS]
         square = _consensus([self._poll(pixels, one, mirror=mirror) for one in tilted for mirror in (False, True)])
         if len(eyes := self.eyes(pixels, square.detection())) == 2:
-            (left, right), (usual_left, usual_right) = (np.dot(each, (1, 1j)) for each in (eyes, SQUARE_LANDMARKS[:2]))
-            side = square.side * ((right - left) / (usual_right - usual_left) / square.side) ** EYES
-            usual = (usual_left + usual_right) / 2
-            middle = (1 - EYES) * (square.centre + square.side * usual) + EYES * (left + right) / 2
-            square = replace(square, side=complex(side), centre=complex(middle - side * usual))
+            square = square.drawn_to(eyes) if self._is_steady else square.tilted_to(eyes)
         return replace(square.detection(), box=face.box)
 
     def proposals(self, pixels: Pixels, smallest: float, neighbours: int = 0) -> list[Detection]:

@@ -14,6 +14,8 @@ class Encoder(Protocol):
     """Safe to share between threads."""
 
     fingerprint: str
+    most_crops: int | None = None
+    """Of a visit's best, to judge it by."""
     """The kind of features, a colon, and whatever else makes two vectors comparable."""
     unrelated: float
     """The usual cosine of two different people at one camera."""

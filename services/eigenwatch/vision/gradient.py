@@ -37,8 +37,11 @@ def _orientation_votes(image: Floats) -> Floats:
 
 
 class Gradient(Encoder):
-    fingerprint = "gradient:2"
     unrelated, same_track = 0.868, 0.915
+    most_crops = 4  # any more were kept for looking different, often covered, and only a network can discount those
+
+    def __init__(self, fingerprint: str = "gradient:3") -> None:
+        self.fingerprint = fingerprint
 
     def features(self, crop: Pixels) -> Floats:
         return gradient_features(cv2.cvtColor(crop[FACE_IN_CROP], cv2.COLOR_BGR2GRAY))

@@ -27,7 +27,10 @@ class Stack:
         return isinstance(self.encoder, Gradient)
 
 
-def built_in_stack() -> Stack:
+def built_in_stack(fingerprint: str | None = None) -> Stack:
+    """The newest, unless a site was encoded with the one before: a face cut another way no longer matches."""
+    if fingerprint == "gradient:2":
+        return Stack(ViolaJones(is_steady=False), Gradient(fingerprint))
     return Stack(ViolaJones(), Gradient())
 
 

@@ -27,7 +27,7 @@ class Recognize:
         known = self._known(faces)
         is_early = faces.in_view and not faces.ended and (faces.revision == 1 or faces.end - faces.start < SETTLED)
         embeddings: list[Embedding] = []
-        if usable := [crop for crop in faces.crops if not flaw(crop.traits)]:
+        if usable := [crop for crop in faces.crops[: encoder.most_crops] if not flaw(crop.traits)]:
             cheap = [crop for crop in usable if crop is usable[0] or crop.frame in known or crop.vector is not None]
             for crops in (cheap, usable):
                 embeddings = [self._embedding(faces, crop, known) for crop in crops]
