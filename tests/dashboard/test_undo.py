@@ -84,7 +84,9 @@ def test_a_record_of_two_people_is_split_and_removing_a_last_photo_warns(page, n
     neural.site.confirm(*stranger[:2], name="Ann")
     enter(page, neural, f"people/{ann}")
     press(page, "Move samples")
-    for face in dialog(page).get_by_role("button", name="confirmed sample").all():
+    faces = dialog(page).get_by_role("button", name="confirmed sample")
+    expect(faces).to_have_count(2)
+    for face in faces.all():
         face.click()
     dialog(page).get_by_label("Name").fill("Bob")
     look(page, "move-samples")

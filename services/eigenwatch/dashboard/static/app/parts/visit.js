@@ -51,21 +51,29 @@ export function visitCard(first) {
   return card;
 }
 
-async function openVisit(visit) {
-  const likely = visit.person || !visit.nearest ? visit : await api.get(`visits/${visit.id}/suggestion`);
+function details(visit, likely) {
   const seconds = (new Date(visit.end) - new Date(visit.start)) / 1000;
-  const details = facts([
+  return facts([
     ["Why", [sentence(visit.reason), gauge(visit)]],
     likely.person && [visit.person ? "Person" : "Closest to", h("a", { href: `#/people/${likely.person}` }, likely.name)],
     ["Seen", [h("bdi", {}, visit.camera), `, ${moment(visit.start)}, for ${seconds.toFixed(1)}\u00a0s`]],
     ["Judged by", visit.authority === "operator" ? "An operator" : `Model ${visit.model}`],
   ]);
-  const picture = visitFace(visit, "The best picture of the face");
-  ask({
-    title: who(visit),
-    closesOnBack: true,
-    body: (finish) => [h("div.closeup", {}, picture, details), session.isAdmin && corrections(visit, likely, finish)],
-  });
+}
+
+/** Opens before the suggestion has come, so that Back always has a dialog to close. */
+async function openVisit(visit) {
+  const known = details(visit, visit);
+  const closeup = h("div.closeup", {}, visitFace(visit, "The best picture of the face"), known);
+  let finish;
+  const body = (given) => {
+    finish = given;
+    return closeup;
+  };
+  ask({ title: who(visit), closesOnBack: true, body });
+  const likely = visit.person || !visit.nearest ? visit : await api.get(`visits/${visit.id}/suggestion`);
+  known.replaceWith(details(visit, likely));
+  if (session.isAdmin) closeup.after(corrections(visit, likely, finish));
 }
 
 function corrections(visit, { person, name }, finish) {
