@@ -1,6 +1,7 @@
 """Served processes, as an operator runs them."""
 
 import threading
+from functools import partial
 
 import psutil
 import pytest
@@ -14,6 +15,7 @@ from eigenwatch.site.adapters import cluster
 from eigenwatch.site.running.services import SERVICES
 from eigenwatch.site.runtime import Runtime
 from eigenwatch.storage.status import process_statuses
+from eigenwatch.vision.orientation import find_turn
 from tests.support.cluster.comparing import paired
 from tests.support.cluster.deployment import add_cameras
 from tests.support.cluster.faults import Probe, all_up, audit, disturb
@@ -39,8 +41,10 @@ def procession(path, photos):
 def play(deployment, videos):
     """Into Kafka as fast as they decode, as ingest would send them."""
     bus = deployment.site.resources.adapters.open_bus()
+    find = partial(find_turn, deployment.site.stack.detector)
     for video in videos:
-        Recording(Camera(name=video.stem, url=str(video)), video.name).play(bus, 1, threading.Event(), lambda _: None)
+        recording = Recording(Camera(name=video.stem, url=str(video)), video.name, find_turn=find)
+        recording.play(bus, 1, threading.Event(), lambda _: None)
     bus.flush()
     bus.disconnect()
     deployment.drain()
