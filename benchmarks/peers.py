@@ -14,10 +14,9 @@ motion on a frame 100 pixels high, detection where something moved, and at most 
 import csv
 import itertools
 import json
-import math
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -81,6 +80,18 @@ def detections(networks: Networks, video: str, gated: bool) -> Iterator[tuple[fl
                 yield time, (face[:4] + np.array([left, top, 0, 0])).tolist(), (part, face)
 
 
+def assigned(boxes: Sequence[list[float]], tracks: list[dict]) -> list[dict]:
+    """The track that each box continues, or an empty one. The closest pairs go first, and no track takes two."""
+    gaps = np.full((len(boxes), len(tracks)), np.inf)
+    for (row, box), (column, track) in itertools.product(enumerate(boxes), enumerate(tracks)):
+        gaps[row, column] = np.abs(np.subtract(box, track["box"])).sum() / min(box[2], track["box"][2])
+    chosen: list[dict] = [{} for _ in boxes]
+    while gaps.min(initial=np.inf) < 2:
+        row, column = np.unravel_index(gaps.argmin(), gaps.shape)
+        chosen[row], gaps[row], gaps[:, column] = tracks[column], np.inf, np.inf
+    return chosen
+
+
 def watch(mode: str, networks: Networks, people: Path, videos: list[str]) -> None:
     names, templates = [], []
     for photo in sorted(people.glob("*/*.*")):
@@ -90,15 +101,17 @@ def watch(mode: str, networks: Networks, people: Path, videos: list[str]) -> Non
     gallery = np.array(templates)
     for video in videos:
         tracks: list[dict] = []
-        for time, box, source in detections(networks, video, mode == "gated"):
-            recent = [each for each in tracks[-20:] if time - each["end"] < 0.7]
-            track = min(recent, key=lambda each: math.dist(each["box"][:2], box[:2]), default=None)
-            if track is None or math.dist(track["box"][:2], box[:2]) > 2 * box[2]:
-                tracks.append(track := {"camera": Path(video).stem, "start": time, "answers": []})
-            track.update(end=time, box=box)
-            if mode == "plain" or len(track["answers"]) < (6 if any(track["answers"]) else 12):
-                cosines = gallery @ networks.vector(networks.crop(*source))
-                track["answers"].append(names[cosines.argmax()] if cosines.max() > COSINES[mode] else None)
+        for time, found in itertools.groupby(detections(networks, video, mode == "gated"), lambda each: each[0]):
+            _, boxes, sources = zip(*found, strict=True)
+            continued = assigned(boxes, [each for each in tracks[-20:] if time - each["end"] < 0.7])
+            for box, source, track in zip(boxes, sources, continued, strict=True):
+                if not track:
+                    tracks.append(track)
+                    track.update(camera=Path(video).stem, start=time, answers=[])
+                track.update(end=time, box=box)
+                if mode == "plain" or len(track["answers"]) < (6 if any(track["answers"]) else 12):
+                    cosines = gallery @ networks.vector(networks.crop(*source))
+                    track["answers"].append(names[cosines.argmax()] if cosines.max() > COSINES[mode] else None)
         for track in tracks:
             votes = Counter(filter(None, track.pop("answers")))
             if track["end"] > track["start"]:
