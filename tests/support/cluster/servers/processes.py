@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import psutil
+from filelock import FileLock
 
 from tests.support.commands import eventually
 from tests.support.servers import INSTALLED, program
@@ -92,14 +93,15 @@ def _run(command, **options):
 def kafka_jars():
     """Resolved by Maven once, and kept."""
     jars = INSTALLED / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:8]}"
-    if not jars.is_dir():
-        maven = program("mvn", "a Docker engine, or maven")
-        INSTALLED.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=INSTALLED) as draft:
-            shutil.copy(POM, draft)
-            goal = ["dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=libs"]
-            _run([maven, "--batch-mode", "--quiet", *goal], cwd=draft)
-            Path(draft, "libs").rename(jars)
+    INSTALLED.mkdir(exist_ok=True)
+    with FileLock(jars.with_suffix(".lock")):  # on a bare machine every test worker asks at once
+        if not jars.is_dir():
+            maven = program("mvn", "a Docker engine, or maven")
+            with tempfile.TemporaryDirectory(dir=INSTALLED) as draft:
+                shutil.copy(POM, draft)
+                goal = ["dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=libs"]
+                _run([maven, "--batch-mode", "--quiet", *goal], cwd=draft)
+                Path(draft, "libs").rename(jars)
     return jars
 
 
