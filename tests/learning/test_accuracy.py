@@ -158,6 +158,7 @@ def test_the_built_in_stack_holds_the_rate_under_harsh_light(test_data):
         outcome = run(stack.encoder.fingerprint, albums, Case(people=people), seeds=20)
         assert outcome.after[0] >= outcome.before[0] > 10
         assert max(outcome.before[1], outcome.after[1]) <= 100 * RATE
+    assert outcome.before[0] > 15, "of ten people"
 
 
 def test_confirming_a_doubtful_night_visit_of_each_person_loses_no_names(neural, albums):
